@@ -1,0 +1,1 @@
+"""Equations, the exact solver, closure, agreement and explanation. Standard library only."""

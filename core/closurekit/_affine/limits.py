@@ -1,0 +1,52 @@
+"""Bounds on size and steps. No clock is involved, so a result never depends on the machine."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+from closurekit._errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """How much one code may ask for. Past any of these its verdict is `unscored`."""
+
+    size: int = 16 * 2**20
+    statements: int = 200_000
+    depth: int = 100
+    written_digits: int = 1_000
+    computed_digits: int = 10_000
+    errors: int = 10_000
+    work: int = 10_000_000
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if type(value) is not int or value < 1:
+                raise InputError(f"the limit `{field.name}` must be a whole number from 1, not {value!r}")
+
+    @cached_property
+    def _ceiling(self) -> int:
+        """The least number with too many digits."""
+        return int(10**self.computed_digits)
+
+
+DEFAULT_LIMITS = Limits()
+
+_COUNTED = {
+    "size": "the code is over {:,} bytes",
+    "statements": "the code has over {:,} statements",
+    "depth": "brackets are nested over {:,} deep",
+    "written_digits": "a written number has over {:,} digits",
+    "computed_digits": "a computed number has over {:,} digits",
+    "errors": "the code has over {:,} errors",
+    "work": "solving takes over {:,} steps",
+}
+
+
+class LimitExceeded(Exception):
+    """Work stopped at a limit. `at` is an offset into the code, where one is known."""
+
+    def __init__(self, limits: Limits, name: str, at: int = 0) -> None:
+        passed = _COUNTED[name].format(getattr(limits, name))
+        super().__init__(f"{passed}; to allow more, raise the limit `{name}` (--limit {name}=N)")
+        self.at = at

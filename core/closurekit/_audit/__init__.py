@@ -1,0 +1,1 @@
+"""The NumPy engine that audits learned representations."""

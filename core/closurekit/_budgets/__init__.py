@@ -1,0 +1,1 @@
+"""Ratios, allowances and the area under a budget curve."""

@@ -1,0 +1,26 @@
+"""Ratios and allowances, in exact arithmetic."""
+
+import re
+from fractions import Fraction
+from typing import TypeAlias
+
+from closurekit._errors import InputError
+
+Ratio: TypeAlias = Fraction | float | str
+
+DEFAULT_RATIOS = (Fraction(30, 100), Fraction(45, 100), Fraction(60, 100), Fraction(80, 100))
+
+_RATIO = re.compile(r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]{1,2})?|[0-9]+/0*[1-9][0-9]*")
+
+
+def exact_ratio(ratio: object) -> Fraction:
+    """A ratio as the person wrote it: the float 0.29 is 29/100, not the binary number nearest to it."""
+    text = str(ratio).strip()
+    if len(text) > 60 or not _RATIO.fullmatch(text) or not Fraction(text):
+        raise InputError(f"a ratio is a number above 0, such as 0.6 or 3/5, not {text[:60]!r}")
+    return Fraction(text)
+
+
+def allowance(ratio: Fraction, core_size: int) -> int:
+    """floor(ratio * core_size)."""
+    return ratio.numerator * core_size // ratio.denominator

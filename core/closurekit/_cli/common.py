@@ -1,0 +1,82 @@
+"""Options and output that every command shares."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import click
+
+from closurekit._affine.limits import Limits
+from closurekit._files import dump_row
+from closurekit._registry.registry import Registry, entries, failures, shared_registry
+from closurekit._reports.terminal import printable
+
+FINDING = 1
+"""The exit status for an invalid code, a score under --min or unusable rows."""
+
+
+def say(text: str = "", *, note: bool = False) -> None:
+    """Print a result, or with `note` a message on standard error. Control characters are escaped."""
+    click.echo(printable(text), err=note)
+
+
+def emit(row: Mapping[str, Any]) -> None:
+    """Print one object of --json output."""
+    click.echo(dump_row(row), nl=False)
+
+
+def example(*commands: str) -> str:
+    """The end of a command's help: pass it as `epilog`."""
+    return "\b\nExample:\n" + "\n".join(f"  {command}" for command in commands)
+
+
+def _registry(context: click.Context, _: click.Parameter, files: tuple[Path, ...]) -> Registry:
+    paths = (*context.meta.get("closurekit.plugins", ()), *(file.resolve() for file in files))
+    registry = shared_registry(paths, True)
+    if paths:
+        entries(registry, "format")
+        for plugin, reason in failures(registry):
+            if Path(plugin) in paths:
+                raise click.BadParameter(printable(f"{plugin}: {reason}"))
+
+    def warn() -> None:
+        for plugin, reason in failures(registry):
+            say(f"warning: plugin {plugin}: {reason}", note=True)
+
+    context.call_on_close(warn)
+    return registry
+
+
+def _limits(_: click.Context, __: click.Parameter, settings: tuple[str, ...]) -> Limits:
+    names = [field.name for field in fields(Limits)]
+    chosen = {}
+    for setting in settings:
+        name, _equals, value = setting.replace("-", "_").partition("=")
+        if name not in names or not (value.isascii() and value.isdigit() and len(value) < 19):
+            raise click.BadParameter(f"expected NAME=N with a whole number, and NAME in {', '.join(names)}")
+        chosen[name] = int(value)
+    return Limits(**chosen)
+
+
+PLUGIN_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
+plugin_option = click.option(
+    "--plugin",
+    "registry",
+    multiple=True,
+    type=PLUGIN_FILE,
+    callback=_registry,
+    metavar="FILE.py",
+    help="Load a plugin from a file. May be repeated.",
+)
+limit_option = click.option(
+    "--limit",
+    "limits",
+    multiple=True,
+    callback=_limits,
+    metavar="NAME=N",
+    help="Change a limit on codes, such as statements=500000. May be repeated.",
+)
+strict_option = click.option("--strict", is_flag=True, help="Count warnings as errors.")

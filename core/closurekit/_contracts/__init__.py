@@ -1,0 +1,1 @@
+"""What a format, tokenizer, encoder, game and intervention must offer."""

@@ -1,0 +1,151 @@
+"""Reading and writing files so that a bad row or a failed write loses nothing else."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from fractions import Fraction
+from pathlib import Path
+from typing import IO, Any, NamedTuple, TypeAlias
+
+from closurekit._errors import InputError
+
+StrPath: TypeAlias = str | os.PathLike[str]
+
+SCHEMA_VERSION = 1
+"""Stamped on every stored result. Raise it only together with a tested migration."""
+
+MAX_ROW_BYTES = 128 * 2**20
+
+
+class BadRow(NamedTuple):
+    """A row that was left out, and why."""
+
+    file: str
+    line: int
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.reason}"
+
+
+def open_input(path: StrPath) -> AbstractContextManager[IO[bytes]]:
+    """Open a file for reading bytes; `-` is standard input."""
+    if path == "-":
+        return nullcontext(sys.stdin.buffer)
+    try:
+        return open(path, "rb")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+
+def not_utf8(error: UnicodeDecodeError) -> str:
+    """Say why bytes are not text, and what to do about it."""
+    byte = error.object[error.start]
+    usual = "UTF-16 (Windows calls it Unicode)" if byte >= 0xFE else "Windows-1252 or another legacy encoding"
+    return f"byte 0x{byte:02X} is not UTF-8, so this may be {usual}; save the file as UTF-8"
+
+
+def read_text(path: StrPath, max_bytes: int = MAX_ROW_BYTES) -> str:
+    """A whole file as text, with its line ends as they are."""
+    with open_input(path) as stream:
+        data = stream.read(max_bytes + 1)
+    if len(data) > max_bytes:
+        raise InputError(f"{path} is over the limit of {max_bytes:,} bytes")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}:{line}: {not_utf8(error)}") from error
+
+
+def read_lines(path: StrPath) -> Iterator[tuple[int, bytes]]:
+    """Stream the lines that are not blank, numbered from 1."""
+    with open_input(path) as stream:
+        for number, line in enumerate(iter(lambda: stream.readline(MAX_ROW_BYTES + 1), b""), 1):
+            if len(line) > MAX_ROW_BYTES:
+                raise InputError(f"{path}:{number}: the line is over the limit of {MAX_ROW_BYTES:,} bytes")
+            if number == 1 and b"\0" in line[:8]:
+                raise InputError(f"{path} is not UTF-8 text (UTF-16, or compressed?); save it as UTF-8")
+            if line.removeprefix(b"\xef\xbb\xbf").strip():
+                yield number, line
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    row = dict(pairs)
+    if len(row) < len(pairs):
+        last = {key: place for place, (key, _) in enumerate(pairs)}
+        key = next(key for place, (key, _) in enumerate(pairs) if last[key] != place)
+        raise InputError(f"the key {key[:40]!r} is given twice")
+    return row
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
+
+
+def parse_row(line: bytes) -> dict[str, Any]:
+    """One line of a JSON Lines file. Raises InputError with the reason, but not the place."""
+    try:
+        row = _DECODER.decode(line.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise InputError(not_utf8(error)) from error
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"not JSON ({error.msg.removesuffix(' at')} at column {error.pos + 1}); "
+            "expected one whole object on each line"
+        ) from error
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise InputError("the row holds a number too long, or brackets too deep, to read") from error
+    if not isinstance(row, dict):
+        raise InputError("expected a JSON object, one on each line (JSON Lines), not an array or a value")
+    return row
+
+
+def read_rows(path: StrPath) -> Iterator[tuple[int, dict[str, Any]] | BadRow]:
+    """Stream a JSON Lines file as (line number, row), with a BadRow for each line that is no row."""
+    for number, line in read_lines(path):
+        try:
+            yield number, parse_row(line)
+        except InputError as error:
+            yield BadRow(str(path), number, str(error))
+
+
+def _plain(value: object) -> float:
+    if isinstance(value, Fraction):
+        return float(value)
+    raise TypeError(f"{type(value).__name__} has no JSON form")
+
+
+_ENCODER = json.JSONEncoder(default=_plain)
+
+
+def dump_row(row: Mapping[str, Any]) -> str:
+    """One line of JSON Lines, in ASCII so that any string survives. Fractions become numbers."""
+    return _ENCODER.encode(row) + "\n"
+
+
+@contextmanager
+def replacing(path: StrPath) -> Iterator[IO[str]]:
+    """Write a UTF-8 file that appears whole or not at all; `-` is standard output."""
+    if path == "-":
+        yield sys.stdout
+        return
+    target = Path(path)
+    if target.exists() and not target.is_file():  # a pipe or a device cannot be swapped for a file
+        with open(target, "w", encoding="utf-8", newline="") as stream:
+            yield stream
+        return
+    target = target.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with open(draft, "w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Lark parsing, expressions, positions and diagnostics."""

@@ -1,0 +1,1 @@
+"""Arithmetic micro-worlds: their generator and their files."""

@@ -1,0 +1,1 @@
+"""One Lark grammar per format, and the expression grammar that they share."""
