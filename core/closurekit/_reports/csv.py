@@ -1,0 +1,27 @@
+"""CSV that a spreadsheet cannot mistake for formulas."""
+
+import csv
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from typing import IO
+
+from closurekit._reports.terminal import printable
+
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+
+
+def write_csv(stream: IO[str], header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write a table to a stream opened with `newline=""`. Numbers stay numbers, and None is empty."""
+    # Quoting all text keeps it in one cell where a spreadsheet also splits at `;` or a tab.
+    writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(map(_cell, header))
+    writer.writerows(map(_cell, row) for row in rows)
+
+
+def _cell(value: object) -> object:
+    if value is None or isinstance(value, int | float):
+        return value
+    if isinstance(value, Fraction):
+        return float(value)
+    text = printable(str(value))
+    return "'" + text if text.lstrip().startswith(_FORMULA_STARTS) else text
