@@ -1,0 +1,96 @@
+"""A run's folder: the checkpoint that resumes it, and the adapter that `encode` loads. Nothing is pickled."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from filelock import FileLock, Timeout
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+
+from closurekit._errors import InputError
+from closurekit._files import SCHEMA_VERSION, replacing
+from closurekit._training.plan import Check
+
+CHECKPOINT = "checkpoint.safetensors"
+_WEIGHTS = "adapter_model.safetensors"
+
+
+class Checkpoint(NamedTuple):
+    history: list[Check]
+    learner: dict[str, Any]
+    best: dict[str, Any]
+    """The adapter's weights at the best check so far."""
+
+
+@contextmanager
+def sole_use(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(folder / ".lock", timeout=0):
+            yield
+    except Timeout as error:
+        raise InputError(f"another run is training in {folder}; wait for it, or choose another") from error
+
+
+def read_checkpoint(folder: Path, settings: Mapping[str, Any]) -> Checkpoint | None:
+    """Where the run in `folder` stopped, or None for a new one. Another run's work is never overwritten."""
+    path = folder / CHECKPOINT
+    if not path.exists():
+        if (folder / _WEIGHTS).exists() or (folder / "config.json").exists():
+            raise InputError(f"{folder} holds a model or an adapter but no {CHECKPOINT}; choose a new folder")
+        return None
+    try:
+        with safe_open(path, "pt") as file:
+            run = json.loads(file.metadata()["run"])
+            tensors = file.get_tensors()
+        history = [Check(**check) for check in run["history"]]
+        earlier = {"schema_version": run["schema_version"], **run["settings"]}
+    except (SafetensorError, ValueError, LookupError, TypeError) as error:
+        raise InputError(f"{path} is damaged, or is no checkpoint ({error}); choose a new folder") from error
+    for key, value in {"schema_version": SCHEMA_VERSION, **settings}.items():
+        if earlier.get(key) != value:
+            raise InputError(
+                f"{folder} holds a run with {key} {earlier.get(key)!r}, not {value!r}; "
+                "repeat its settings to resume it, or choose a new folder"
+            )
+    return Checkpoint(history, _under("learner/", tensors), _under("best/", tensors))
+
+
+def write_checkpoint(folder: Path, settings: Mapping[str, Any], checkpoint: Checkpoint) -> None:
+    """One file holds it all, so a kill leaves either the last checkpoint or this one."""
+    history = [asdict(check) for check in checkpoint.history]
+    run = {"schema_version": SCHEMA_VERSION, "settings": settings, "history": history}
+    tensors = {f"learner/{name}": tensor for name, tensor in checkpoint.learner.items()}
+    tensors |= {f"best/{name}": tensor for name, tensor in checkpoint.best.items()}
+    _write_tensors(folder / CHECKPOINT, tensors, {"run": json.dumps(run)})
+
+
+def write_adapter(
+    folder: Path, weights: dict[str, Any], config: Mapping[str, Any], record: Mapping[str, Any]
+) -> None:
+    """A PEFT adapter, with the record from which `hf:MODEL` takes the prompt that it was trained on."""
+    for name, content in ("translator.json", record), ("adapter_config.json", config):
+        with replacing(folder / name) as stream:
+            stream.write(json.dumps(content, indent=2) + "\n")
+    _write_tensors(folder / _WEIGHTS, weights, {"format": "pt"})
+
+
+def _write_tensors(path: Path, tensors: dict[str, Any], metadata: dict[str, str]) -> None:
+    draft = path.with_name(f".{path.name}.tmp")
+    try:
+        with draft.open("wb") as stream:
+            stream.write(save({name: tensor.contiguous() for name, tensor in tensors.items()}, metadata))
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _under(prefix: str, tensors: dict[str, Any]) -> dict[str, Any]:
+    return {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}

@@ -1,0 +1,103 @@
+"""A network with a LoRA adapter, its optimiser, and the running average of its weights."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from peft import LoraConfig, get_peft_model, get_peft_model_state_dict
+from transformers.pytorch_utils import Conv1D
+
+from closurekit._errors import InputError
+from closurekit._training.plan import Example, Recipe, Trainable
+
+_WARM_UP_STEPS = 20
+_AVERAGING = 9
+"""Step t enters the average with weight 9/(t+8), so the average looks back over about a tenth of the run."""
+
+
+class Learner:
+    """The learning rate stays constant, and averaging does the work of its decay.
+
+    A step therefore never depends on when the run will end: a run cut short by the clock is the
+    start of a longer one, can be repeated by its step count, and can be extended.
+    """
+
+    def __init__(self, model: Trainable, recipe: Recipe) -> None:
+        self.model, self.recipe = model, recipe
+        config = LoraConfig(
+            r=recipe.rank,
+            lora_alpha=2 * recipe.rank,
+            target_modules="all-linear",
+            task_type="CAUSAL_LM",
+            fan_in_fan_out=any(isinstance(layer, Conv1D) for layer in model.network.modules()),
+        )
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(recipe.seed)
+            # Evaluation mode turns dropout off, which leaves no random state for a checkpoint to keep.
+            self.adapted = get_peft_model(model.network, config).eval()
+        self.weights = [weight for weight in self.adapted.parameters() if weight.requires_grad]
+        self.average = [weight.detach().clone() for weight in self.weights]
+        self.optimiser = torch.optim.AdamW(self.weights, recipe.learning_rate)
+
+    def learn(self, batch: Sequence[Example], step: int) -> float:
+        """Take step number `step`, from 1, and return the batch's bits per code."""
+        self.optimiser.param_groups[0]["lr"] = self.recipe.learning_rate * min(1, step / _WARM_UP_STEPS)
+        try:
+            nats = self.model.nats(batch)
+            (nats.sum() / sum(len(code) + 1 for _, code in batch)).backward()
+        except torch.OutOfMemoryError as error:
+            raise InputError("training ran out of memory; lower --batch-size") from error
+        if not torch.nn.utils.clip_grad_norm_(self.weights, 1.0).isfinite():
+            raise InputError(f"training diverged at step {step}; start again with a lower --learning-rate")
+        self.optimiser.step()
+        self.optimiser.zero_grad()
+        for mean, weight in zip(self.average, self.weights, strict=True):
+            mean.lerp_(weight.detach(), _AVERAGING / (step + _AVERAGING - 1))
+        return float(nats.detach().mean()) / math.log(2)
+
+    def dev_bits(self, batches: Sequence[Sequence[Example]]) -> float:
+        """Bits per code under the averaged weights."""
+        with torch.no_grad(), self._averaged():
+            return float(torch.cat([self.model.nats(batch) for batch in batches]).mean()) / math.log(2)
+
+    def adapter_weights(self) -> dict[str, Any]:
+        """A copy of the averaged weights, under the names that PEFT loads."""
+        with self._averaged():
+            named = get_peft_model_state_dict(self.adapted, save_embedding_layers=False)
+            return {name: weight.detach().cpu().clone() for name, weight in named.items()}
+
+    def adapter_config(self) -> dict[str, Any]:
+        config = self.adapted.peft_config["default"].to_dict() | {"inference_mode": True}
+        return {key: sorted(value) if isinstance(value, set) else value for key, value in config.items()}
+
+    def state(self) -> dict[str, Any]:
+        """All that the next step depends on, as plain tensors."""
+        tensors = {}
+        for place, weight in enumerate(self.weights):
+            parts = {"weight": weight, "average": self.average[place], **self.optimiser.state.get(weight, {})}
+            tensors |= {f"{place}.{part}": tensor.detach().cpu() for part, tensor in parts.items()}
+        return tensors
+
+    def restore(self, tensors: dict[str, Any]) -> None:
+        parts: dict[int, dict[str, Any]] = {}
+        for name, tensor in tensors.items():
+            number, _, part = name.partition(".")
+            parts.setdefault(int(number), {})[part] = tensor
+        for place, weight in enumerate(self.weights):
+            weight.data.copy_(parts[place].pop("weight"))
+            self.average[place].copy_(parts[place].pop("average"))
+        moments = {place: rest for place, rest in parts.items() if rest}
+        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})
+
+    @contextmanager
+    def _averaged(self) -> Iterator[None]:
+        live = [weight.data for weight in self.weights]
+        for weight, mean in zip(self.weights, self.average, strict=True):
+            weight.data = mean
+        try:
+            yield
+        finally:
+            for weight, data in zip(self.weights, live, strict=True):
+                weight.data = data

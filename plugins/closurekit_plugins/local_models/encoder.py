@@ -1,0 +1,145 @@
+"""One local model. Training, writing and costing a code share this one way from text to tokens."""
+
+import math
+import os
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+
+from closurekit import InputError
+from closurekit.sdk import ModelEncoder, Prompt, Reply, Request, render_prompt
+from closurekit_plugins.local_models.batches import generate, reply_nats
+from closurekit_plugins.local_models.loading import apply_adapter, choose_device, load_model, read_adapter
+
+T = TypeVar("T")
+
+_BATCHES_SORTED_TOGETHER = 8
+
+
+class LocalModel(ModelEncoder):
+    def __init__(
+        self,
+        model: str,
+        *,
+        adapter: str | os.PathLike[str] | None = None,
+        batch_size: int = 16,
+        device: str | None = None,
+        max_tokens: int = 256,
+        prompt: str | None = None,
+        temperature: float = 0.0,
+    ) -> None:
+        for option, value in ("batch_size", batch_size), ("max_tokens", max_tokens):
+            if type(value) is not int or value < 1:
+                raise InputError(f"{option} is a whole number from 1, not {value!r}")
+        if not isinstance(temperature, int | float) or not 0 <= temperature < math.inf:
+            raise InputError(f"temperature is a number from 0, not {temperature!r}")
+        self.name = f"hf:{model}"
+        self.batch_size, self.max_tokens, self.temperature = batch_size, max_tokens, float(temperature)
+        self.adapter = None if adapter is None else read_adapter(Path(adapter), model)
+        self.prompt = prompt or (self.adapter and self.adapter.prompt) or self.prompt
+        self.only_format = self.adapter.format if self.adapter and prompt is None else None
+        self.network, self.tokenizer, self.revision = load_model(model, choose_device(device))
+        ends = self.network.generation_config.eos_token_id
+        ends = [self.tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])]
+        self.stops = [token for token in dict.fromkeys(ends) if token is not None]
+        self.window = getattr(self.network.config.get_text_config(), "max_position_embeddings", math.inf)
+        if self.adapter:
+            self.network = apply_adapter(self.network, self.adapter)
+
+    def settings(self) -> Mapping[str, Any]:
+        return {
+            **super().settings(),
+            "revision": self.revision,
+            "adapter": self.adapter and self.adapter.digest,
+            "dtype": str(self.network.dtype).removeprefix("torch."),
+            "max_tokens": self.max_tokens,
+            "temperature": self.temperature,
+        }
+
+    def encode_many(self, requests: Iterable[Request]) -> Iterator[tuple[Request, Reply]]:
+        return super().encode_many(map(self._checked, requests))
+
+    def answer_many(self, prompts: Iterable[Prompt]) -> Iterator[tuple[Prompt, Reply]]:
+        for pool in _chunks(prompts, self.batch_size * _BATCHES_SORTED_TOGETHER):
+            ready = []
+            for prompt in pool:
+                tokens = self._prompt_tokens(prompt.text)
+                if len(tokens) + self.max_tokens <= self.window:
+                    ready.append((prompt, tokens))
+                else:
+                    yield (
+                        prompt,
+                        Reply(error=f"{self._too_long(len(tokens), self.max_tokens)} (--max-tokens)"),
+                    )
+            for batch in _chunks(sorted(ready, key=lambda pair: len(pair[1])), self.batch_size):
+                yield from self._answer(batch)
+
+    def bits_many(self, codes: Iterable[tuple[Request, str]]) -> Iterator[float]:
+        for batch in _chunks(codes, self.batch_size):
+            with torch.no_grad():
+                nats = self.nats([self.example(request, code) for request, code in batch])
+            yield from (cost / math.log(2) for cost in nats.tolist())
+
+    def example(self, request: Request, code: str) -> tuple[list[int], list[int]]:
+        """The tokens of a request's prompt, and of `code` as the reply."""
+        prompt = self._prompt_tokens(render_prompt(self._checked(request), self.prompt))
+        reply = self.tokenizer.encode(code, add_special_tokens=False, split_special_tokens=True)
+        if len(prompt) + len(reply) > self.window:
+            raise InputError(f"world {request.world.id}: {self._too_long(len(prompt), len(reply))}")
+        return prompt, reply
+
+    def nats(self, examples: Sequence[tuple[list[int], list[int]]]) -> Any:
+        """What each example's reply costs, end included, as a tensor that can be differentiated."""
+        return reply_nats(self.network, examples, self.stops)
+
+    def _answer(self, batch: list[tuple[Prompt, list[int]]]) -> Iterator[tuple[Prompt, Reply]]:
+        seeds = [zlib.crc32(repr((prompt.seed, tokens)).encode()) for prompt, tokens in batch]
+        try:
+            replies = generate(
+                self.network,
+                [tokens for _, tokens in batch],
+                seeds,
+                stops=self.stops,
+                cap=self.max_tokens,
+                temperature=self.temperature,
+            )
+        except torch.OutOfMemoryError as error:
+            raise InputError(f"{self.name} ran out of memory; lower --batch-size") from error
+        for (prompt, _), (tokens, cut_off) in zip(batch, replies, strict=True):
+            text = self.tokenizer.decode(tokens, clean_up_tokenization_spaces=False)
+            yield prompt, Reply(text, {"cap_hit": cut_off})
+
+    def _prompt_tokens(self, text: str) -> list[int]:
+        if not self.tokenizer.chat_template:
+            return list(self.tokenizer.encode(text, split_special_tokens=True))
+        chat = self.tokenizer.apply_chat_template(
+            [{"role": "user", "content": text}],
+            add_generation_prompt=True,
+            tokenize=False,
+            enable_thinking=False,
+        )
+        if chat.rstrip().endswith("<think>"):  # left open, it would pass reasoning off as the code
+            chat += "\n</think>\n\n"
+        return list(self.tokenizer.encode(chat, add_special_tokens=False))
+
+    def _checked(self, request: Request) -> Request:
+        if self.only_format not in (None, request.format.name):
+            raise InputError(
+                f"the adapter was trained to write `{self.only_format}`, not `{request.format.name}`; "
+                "change --format, or give a --prompt to try it all the same"
+            )
+        return request
+
+    def _too_long(self, prompt: int, reply: int) -> str:
+        return (
+            f"{self.name} holds {self.window} tokens, too few for a prompt of {prompt} and a reply of {reply}"
+        )
+
+
+def _chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    rest = iter(items)
+    return iter(lambda: list(islice(rest, size)), [])

@@ -1,0 +1,21 @@
+"""The registered entry for `hf:MODEL`. Listing it must not need torch."""
+
+from typing import Any
+
+from closurekit import PluginError
+from closurekit.sdk import ModelEncoder
+
+
+class LocalModels(ModelEncoder):
+    name = "hf:MODEL"
+    options = ("adapter", "batch_size", "device", "max_tokens", "prompt", "temperature")
+
+    def open(self, model: str, **options: Any) -> ModelEncoder:
+        try:
+            from closurekit_plugins.local_models.encoder import LocalModel
+        except ModuleNotFoundError as error:
+            raise PluginError(
+                f"local models need {error.name}, which is not installed; "
+                'get it with: pip install "closurekit[train]"'
+            ) from error
+        return LocalModel(model, **options)

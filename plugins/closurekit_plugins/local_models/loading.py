@@ -1,0 +1,118 @@
+"""Opening a model and its adapter. Weights are read from safetensors only, and no model's code is run."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from peft import PeftModel
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+
+from closurekit import InputError, PluginError
+
+_ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
+_RECORD = "translator.json"
+
+
+class Adapter(NamedTuple):
+    folder: Path
+    digest: str
+    prompt: str | None = None
+    """What `closurekit train` recorded, like the fields below. Another tool's adapter has no record."""
+    model: str | None = None
+    format: str | None = None
+
+
+def choose_device(name: str | None) -> Any:
+    try:
+        device = torch.device(name or torch.accelerator.current_accelerator(check_available=True) or "cpu")
+        torch.zeros(1, device=device).item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise InputError(f"cannot use the device `{name}`: {_briefly(error)}; try --device cpu") from error
+    return device
+
+
+def load_model(model: str, device: Any) -> tuple[Any, Any, str]:
+    """The network, its tokenizer, and a revision that changes whenever the weights do."""
+    try:
+        config = AutoConfig.from_pretrained(model, trust_remote_code=False)
+        # Half precision ruins models that were not trained in it, and is slow on most processors.
+        halved = device.type == "cuda" and config.dtype == torch.bfloat16
+        network, report = AutoModelForCausalLM.from_pretrained(
+            model,
+            dtype=torch.bfloat16 if halved else torch.float32,
+            use_safetensors=True,
+            trust_remote_code=False,
+            output_loading_info=True,
+        )
+        tokenizer = AutoTokenizer.from_pretrained(model, trust_remote_code=False)
+    except Exception as error:  # the hub, safetensors and each architecture raise types of their own
+        raise PluginError(
+            f"cannot load `{model}`: {_briefly(error)} "
+            "(expected the hub name or the folder of a causal language model with safetensors weights)"
+        ) from error
+    if report["missing_keys"]:
+        raise PluginError(
+            f"`{model}` has no weights for {min(report['missing_keys'])}, which would be random"
+        )
+    if tokenizer.eos_token_id is None or not tokenizer.encode("x", add_special_tokens=False):
+        raise PluginError(f"`{model}` needs a tokenizer with a vocabulary and an end token")
+    folder = Path(model)
+    if folder.is_dir():
+        files = sorted(
+            file for file in folder.iterdir() if file.suffix in (".safetensors", ".json", ".jinja")
+        )
+        return network.to(device).eval(), tokenizer, _digest(files)
+    return network.to(device).eval(), tokenizer, str(config._commit_hash)
+
+
+def read_adapter(folder: Path, model: str) -> Adapter:
+    """Check an adapter's folder, before the slow work of loading the model."""
+    for name in _ADAPTER_FILES:
+        if not (folder / name).is_file():
+            raise InputError(
+                f"there is no {folder / name}; an adapter is a folder that `closurekit train` wrote, "
+                "or a PEFT adapter saved as safetensors (a pickled .bin is never read)"
+            )
+    digest = _digest(folder / name for name in _ADAPTER_FILES)
+    if not (folder / _RECORD).exists():
+        return Adapter(folder, digest)
+    try:
+        record = json.loads((folder / _RECORD).read_text(encoding="utf-8-sig"))
+        version, fields = record["schema_version"], [record[key] for key in Adapter._fields[2:]]
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
+        raise InputError(f"{folder / _RECORD} is not as `closurekit train` wrote it: {error!r}") from error
+    if version != 1 or not all(isinstance(field, str) for field in fields):
+        raise InputError(f"{folder / _RECORD} is damaged, or was written by a later closurekit")
+    adapter = Adapter(folder, digest, *fields)
+    # Only hub names can be compared: a folder may be a copy of any model.
+    if not record.get("local") and not Path(model).is_dir() and fields[1].lower() != model.lower():
+        raise InputError(f"the adapter {folder} was trained on `{adapter.model}`, not on `{model}`")
+    return adapter
+
+
+def apply_adapter(network: Any, adapter: Adapter) -> Any:
+    try:
+        adapted = PeftModel.from_pretrained(network, str(adapter.folder))
+        # PEFT only warns about weights that do not match, and would leave the model untrained.
+        report = adapted.load_adapter(str(adapter.folder), "default")
+    except Exception as error:  # as for models
+        raise InputError(f"cannot apply the adapter {adapter.folder}: {_briefly(error)}") from error
+    if report.missing_keys or report.unexpected_keys:
+        raise InputError(f"the adapter {adapter.folder} has other layers than this model; check the model")
+    # Merging is faster, but in half precision it would round most of the adapter away.
+    return (adapted.merge_and_unload() if network.dtype == torch.float32 else adapted.get_base_model()).eval()
+
+
+def _digest(files: Iterable[Path]) -> str:
+    whole = hashlib.sha256()
+    for file in files:
+        with file.open("rb") as stream:
+            whole.update(hashlib.file_digest(stream, "sha256").digest())
+    return whole.hexdigest()[:16]
+
+
+def _briefly(error: Exception) -> str:
+    return " ".join(str(error).split())[:300] or type(error).__name__
