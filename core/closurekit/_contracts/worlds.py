@@ -1,9 +1,9 @@
-"""A world, and the plugins that act on one: encoders and world interventions."""
+"""A world, and what an intervention on one must offer."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from random import Random
 from typing import Any
-
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,5 +17,19 @@ class World:
     core: str
     """The source without its redundant sentences. Allowances are shares of its size."""
     goal: str | None = None
-    extra: Mapping[str, Any] = field(default_factory=dict)
+    extra: Mapping[str, Any] = field(default_factory=dict, hash=False, repr=False)
     """The row's other fields."""
+
+
+class WorldIntervention:
+    """Changes how a world is told and nothing that it says. Set `name`, and implement `apply`."""
+
+    name: str
+    version: str = "1"
+
+    def apply(self, world: World, rng: Random) -> tuple[World, Mapping[str, str]]:
+        """The changed world, and each renamed quantity's new name. Draw from `rng` alone.
+
+        Raise InputError for a world that cannot be changed in this way.
+        """
+        raise NotImplementedError

@@ -1,0 +1,128 @@
+"""Seeded arithmetic micro-worlds."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from random import Random
+
+from closurekit._affine.facts import Fact
+from closurekit._contracts.worlds import World
+from closurekit._errors import InputError
+from closurekit._files import SCHEMA_VERSION
+from closurekit._worlds.chance import shuffled
+from closurekit._worlds.names import draw_names
+from closurekit._worlds.quantities import SPLITS, draw_quantities, facts_of
+from closurekit._worlds.sentences import Sentence, redundant_facts, with_sentences
+from closurekit._worlds.wordings import tell
+
+GENERATOR_VERSION = "1"
+"""Stored with each world. It must change whenever a seed gives other bytes."""
+
+STANDARD_COUNTS = {"train": 24_000, "dev": 200, "test": 200}
+UNSEEN = ("names", "wordings")
+DEFAULT_SIZE, DEFAULT_DEPTH, DEFAULT_REDUNDANCY = 6, 3, 1
+MAX_SIZE, MAX_COUNT = 1_000, 1_000_000
+
+_TRIES = 200
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """All that decides a sequence of worlds."""
+
+    seed: int
+    split: str
+    size: int
+    depth: int
+    redundancy: int
+    unseen: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        if self.split not in SPLITS:
+            raise InputError(f"the split must be train, dev or test, not {self.split!r}")
+        check_range("the seed", self.seed, 0, 2**63 - 1)
+        check_range("the size", self.size, 1, MAX_SIZE)
+        check_range(f"at size {self.size}, the depth", self.depth, 0, self.size - 1)
+        check_range(f"at size {self.size}, the redundancy", self.redundancy, 0, self.size - 1)
+        if not set(self.unseen) <= set(UNSEEN):
+            raise InputError(f"`unseen` takes names, wordings or both, not {self.unseen!r}")
+        if self.unseen and self.split != "test":
+            raise InputError(f"unseen {self.unseen[0]} are kept for the test split, not for {self.split}")
+
+    @property
+    def label(self) -> str:
+        """Starts each id, so that codes made for one set never match the worlds of another."""
+        shape = (self.size, self.depth, self.redundancy)
+        standard = shape == (DEFAULT_SIZE, DEFAULT_DEPTH, DEFAULT_REDUNDANCY)
+        parts = [] if standard else ["n{}d{}r{}".format(*shape)]
+        return "-".join([self.split, f"s{self.seed}", *parts, *self.unseen])
+
+
+def check_range(what: str, value: object, low: int, high: int) -> None:
+    if type(value) is not int or not low <= value <= high:
+        raise InputError(f"{what} must be a whole number from {low} to {high:,}, not {value!r}")
+
+
+def generate(recipe: Recipe, count: int) -> Iterator[World]:
+    """The first `count` worlds of a recipe, no two with the same facts."""
+    seen: set[str] = set()
+    for index in range(count):
+        for attempt in range(_TRIES):
+            world = _world(recipe, index, attempt)
+            if world and (key := ";".join(sorted(world.facts))) not in seen:
+                break
+        else:
+            raise InputError(
+                f"found only {index:,} different worlds of size {recipe.size} with {recipe.redundancy} "
+                "redundant sentences; ask for fewer worlds, a larger size or less redundancy"
+            )
+        seen.add(key)
+        yield world
+
+
+def _world(recipe: Recipe, index: int, attempt: int) -> World | None:
+    # A stream for each concern, so that an unseen set differs from the plain one in that concern alone.
+    numbers, naming, wording = (
+        Random(f"{recipe.split}/{recipe.seed}/{index}/{attempt}/{concern}")
+        for concern in ("numbers", "names", "wordings")
+    )
+    quantities = draw_quantities(recipe.size, recipe.depth, recipe.split, numbers)
+    # Formats list a sum's names alphabetically, and so do the sentences. Dealing the names out by
+    # alphabetical rank keeps every such order when the names are swapped for unseen ones.
+    ranked = sorted(draw_names(recipe.size, naming, unseen="names" in recipe.unseen))
+    names = shuffled(numbers, ranked)
+    core = facts_of(quantities, names)
+    values = {name: quantity.value for name, quantity in zip(names, quantities, strict=True)}
+    spare = redundant_facts(values, core, recipe.redundancy, numbers)
+    if len(spare) < recipe.redundancy:
+        return None
+    order = shuffled(numbers, [(fact, True) for fact in core] + [(fact, False) for fact in spare])
+    made_by = {"version": GENERATOR_VERSION, **asdict(recipe), "unseen": list(recipe.unseen)}
+    untold = World(
+        id=f"{recipe.label}-{index:05}",
+        source="",
+        facts=(),
+        core="",
+        goal=names[recipe.depth],
+        extra={"schema_version": SCHEMA_VERSION, "generator": made_by},
+    )
+    return _told(untold, order, wording, unseen="wordings" in recipe.unseen)
+
+
+def _told(untold: World, order: list[tuple[Fact, bool]], rng: Random, *, unseen: bool) -> World:
+    """Word the facts, and again while the core's length is off its calibration.
+
+    Very large worlds have longer names, which no wording may make up for: they keep their last one.
+    """
+    for _ in range(20):
+        told = [Sentence(text=tell(f, rng, unseen=unseen), fact=str(f), core=core) for f, core in order]
+        world = with_sentences(untold, told)
+        if _calibrated(world):
+            break
+    return world
+
+
+def _calibrated(world: World) -> bool:
+    """Whether the facts overrun 0.30 of the core even without spaces, and fit in 0.60 even with them."""
+    code = "\n".join(world.facts) + "\n"
+    tight = len(code.replace(" ", "").strip())
+    return 100 * tight > 30 * len(world.core) and 100 * len(code) <= 60 * len(world.core)
