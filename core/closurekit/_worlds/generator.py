@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from hashlib import sha256
 from random import Random
 
 from closurekit._affine.facts import Fact
@@ -42,7 +43,9 @@ class Recipe:
         check_range("the seed", self.seed, 0, 2**63 - 1)
         check_range("the size", self.size, 1, MAX_SIZE)
         check_range(f"at size {self.size}, the depth", self.depth, 0, self.size - 1)
-        check_range(f"at size {self.size}, the redundancy", self.redundancy, 0, self.size - 1)
+        # A small world has few values and differences left to state.
+        spare = min(2 * self.size, self.size * (self.size - 1) // 2)
+        check_range(f"at size {self.size}, the redundancy", self.redundancy, 0, spare)
         if not set(self.unseen) <= set(UNSEEN):
             raise InputError(f"`unseen` takes names, wordings or both, not {self.unseen!r}")
         if self.unseen and self.split != "test":
@@ -64,11 +67,11 @@ def check_range(what: str, value: object, low: int, high: int) -> None:
 
 def generate(recipe: Recipe, count: int) -> Iterator[World]:
     """The first `count` worlds of a recipe, no two with the same facts."""
-    seen: set[str] = set()
+    seen: set[bytes] = set()
     for index in range(count):
         for attempt in range(_TRIES):
             world = _world(recipe, index, attempt)
-            if world and (key := ";".join(sorted(world.facts))) not in seen:
+            if world and (key := sha256(";".join(sorted(world.facts)).encode()).digest()) not in seen:
                 break
         else:
             raise InputError(

@@ -1,0 +1,82 @@
+"""The subset of a world's core facts with the highest agreement that fits."""
+
+from functools import cache, lru_cache
+from itertools import combinations
+from typing import Any
+
+from closurekit import EncodeError
+from closurekit.sdk import Closure, Fact, Request
+from closurekit_plugins.encoders.search import Subset, search
+from closurekit_plugins.encoders.writing import RuleEncoder, write
+
+EXACT_FACTS = 10
+"""Up to this many facts, no subset is passed over."""
+
+
+class BestFit(RuleEncoder):
+    """Writes the chosen facts in the world's order. Of equally good subsets, it takes the earliest facts."""
+
+    name = "best-fit"
+    _last: "_Codes | None" = None
+
+    def encode(self, request: Request) -> str:
+        codes = self._last  # a world's allowances come one after another, and try the same subsets
+        if codes is None or not codes.serves(request):
+            codes = self._last = _Codes(request)
+
+        def fits(subset: Subset) -> bool:
+            return codes.size(subset) <= request.allowance
+
+        best = tuple(range(len(request.facts)))
+        if not fits(best):
+            if len(best) <= EXACT_FACTS:
+                # No pruning by size: in some formats one more fact shortens the code, as others refer to it.
+                best = next(filter(fits, _ranked(tuple(request.facts))), ())
+            else:
+                best = search(request.facts, codes.size, request.allowance)
+        return codes.text(best)
+
+    def details(self, request: Request) -> dict[str, Any]:
+        return {"search": "exact" if len(request.facts) <= EXACT_FACTS else "bounded"}
+
+
+class _Codes:
+    """The codes for subsets of one world's facts, in one format and unit, each written once."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._written: dict[Subset, tuple[str, float]] = {}
+        self._refusal: EncodeError | None = None
+
+    def serves(self, request: Request) -> bool:
+        own = self._request
+        # Identity, since equal facts may be spelled differently.
+        return request.facts is own.facts and request.format is own.format and request.measure == own.measure
+
+    def size(self, subset: Subset) -> float:
+        """Infinite for a subset that the format cannot write."""
+        if subset not in self._written:
+            try:
+                code = write(self._request, [self._request.facts[place] for place in subset])
+                self._written[subset] = code, self._request.measure(code)
+            except EncodeError as error:
+                self._written[subset], self._refusal = ("", float("inf")), error
+        return self._written[subset][1]
+
+    def text(self, subset: Subset) -> str:
+        if subset:
+            return self._written[subset][0]
+        if self._refusal and not any(code for code, _ in list(self._written.values())):
+            raise self._refusal  # the budget is not what left the code empty
+        return ""
+
+
+@lru_cache(maxsize=1024)
+def _ranked(facts: tuple[Fact, ...]) -> list[Subset]:
+    """Every subset, best first. A subset's items are all the world's too, so their count decides."""
+    return sorted(_subsets(len(facts)), key=lambda subset: -Closure(facts[i] for i in subset).item_count)
+
+
+@cache
+def _subsets(count: int) -> list[Subset]:
+    return sorted(subset for size in range(1, count + 1) for subset in combinations(range(count), size))

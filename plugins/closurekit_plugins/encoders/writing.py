@@ -1,0 +1,47 @@
+"""What the rule encoders share."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+import closurekit
+from closurekit.sdk import Encoder, Fact, Reply, Request
+
+
+class RuleEncoder(Encoder):
+    """An encoder that picks facts and leaves their spelling to the format."""
+
+    def details(self, request: Request) -> dict[str, Any]:
+        """What the code's row should say about how it was made."""
+        return {}
+
+    def encode_many(self, requests: Iterable[Request]) -> Iterator[tuple[Request, Reply]]:
+        for request in requests:
+            try:
+                reply = Reply(self.encode(request), self.details(request))
+            except closurekit.EncodeError as error:  # the other worlds may still be written
+                reply = Reply(error=str(error))
+            yield request, reply
+
+
+def write(request: Request, facts: Sequence[Fact]) -> str:
+    """The facts in the request's format. A goal would cost room and add no item, so none is given."""
+    return request.format.encode(facts, goal=None, measure=request.measure) if facts else ""
+
+
+def leading(request: Request, facts: Sequence[Fact]) -> str:
+    """The code for the first facts, up to one that would overrun the allowance."""
+    codes = {0: ""}
+
+    def size(count: int) -> int:
+        codes[count] = write(request, facts[:count])
+        return request.measure(codes[count])
+
+    # Bisection ends just after a count that it saw fit, even where sizes do not always grow.
+    return codes[bisect_right(range(1, len(facts) + 1), request.allowance, key=size)]
+
+
+@lru_cache(maxsize=1024)
+def parsed(facts: tuple[str, ...]) -> tuple[Fact, ...]:
+    return closurekit.closure("\n".join(facts), format="affine").facts
