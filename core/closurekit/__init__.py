@@ -14,16 +14,16 @@ if _TYPE_CHECKING:
     from closurekit._affine.closure import Closure
     from closurekit._affine.facts import Fact
     from closurekit._affine.limits import Limits
+    from closurekit._api.bench import bench
+    from closurekit._api.evaluate import evaluate
     from closurekit._codes.results import CheckResult, ScoreResult
     from closurekit._contracts.worlds import World
     from closurekit._errors import ClosurekitError, EncodeError, InputError, PluginError
     from closurekit._registry.registry import Registry
     from closurekit._services.audit_encoder import audit_encoder
-    from closurekit._services.bench import bench
     from closurekit._services.codes import check, closure, convert, count, score
     from closurekit._services.compare import compare
     from closurekit._services.encode import encode, prompts
-    from closurekit._services.evaluate import evaluate
     from closurekit._services.failures import failures
     from closurekit._services.read import read
     from closurekit._services.reward import Reward
@@ -41,11 +41,11 @@ _HOMES = {
     "_errors": "ClosurekitError EncodeError InputError PluginError",
     "_registry.registry": "Registry",
     "_services.audit_encoder": "audit_encoder",
-    "_services.bench": "bench",
+    "_api.bench": "bench",
     "_services.codes": "check closure convert count score",
     "_services.compare": "compare",
     "_services.encode": "encode prompts",
-    "_services.evaluate": "evaluate",
+    "_api.evaluate": "evaluate",
     "_services.failures": "failures",
     "_services.read": "read",
     "_services.reward": "Reward",

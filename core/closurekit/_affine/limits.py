@@ -1,5 +1,6 @@
 """Bounds on size and steps. No clock is involved, so a result never depends on the machine."""
 
+from contextvars import ContextVar
 from dataclasses import dataclass, fields
 from functools import cached_property
 
@@ -43,10 +44,18 @@ _COUNTED = {
 }
 
 
-class LimitExceeded(Exception):
+class LimitExceeded(InputError):
     """Work stopped at a limit. `at` is an offset into the code, where one is known."""
 
     def __init__(self, limits: Limits, name: str, at: int = 0) -> None:
         passed = _COUNTED[name].format(getattr(limits, name))
         super().__init__(f"{passed}; to allow more, raise the limit `{name}` (--limit {name}=N)")
         self.at = at
+        self._arguments = (limits, name, at)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return LimitExceeded, self._arguments
+
+
+active_limits: ContextVar[Limits] = ContextVar("active_limits", default=DEFAULT_LIMITS)
+"""The limits of the code being decoded, so that a format plugin need not pass them along."""

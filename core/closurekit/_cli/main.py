@@ -68,7 +68,9 @@ class _Commands(click.Group):
     epilog=example("closurekit score answer.trace --reference world.eq --budget 80 --explain"),
 )
 @click.version_option(package_name="closurekit")
-@click.option("--plugin", multiple=True, type=PLUGIN_FILE, metavar="FILE.py", help="Load a plugin from a file.")
+@click.option(
+    "--plugin", multiple=True, type=PLUGIN_FILE, metavar="FILE.py", help="Load a plugin from a file."
+)
 @click.pass_context
 def main(context: click.Context, plugin: tuple[Path, ...]) -> None:
     """What survived compression? Check compact codes, score them exactly, and audit representations.

@@ -26,6 +26,8 @@ class Format:
     grammar: Grammar
     guide: str = ""
     """A few sentences that teach the format to a model. Prompts quote them."""
+    constrained_grammar: str = ""
+    """The format, or a subset of it, as a self-contained llguidance grammar."""
     reads_fences: bool = False
     """True to get the whole answer where other formats get its first fenced block."""
 

@@ -45,8 +45,8 @@ def find_encoder(name: str | Encoder, registry: Registry | None = None, **option
     return name if isinstance(name, Encoder) else _resolve("encoder", Encoder, name, registry, **options)
 
 
-def format_for_file(path: StrPath, registry: Registry | None = None) -> Format:
-    """The format that claims this file's extension. Content is never looked at."""
+def format_for_file(path: StrPath, registry: Registry | None = None, default: Format | None = None) -> Format:
+    """The format that claims this file's extension, or else `default`. Content is never looked at."""
     suffix = PurePath(path).suffix.lower()
     formats = installed("format", Format, registry)
     claims = [format for format in formats.values() if suffix in map(str.lower, format.extensions)]
@@ -55,6 +55,8 @@ def format_for_file(path: StrPath, registry: Registry | None = None) -> Format:
     if claims:
         both = " and ".join(format.name for format in claims)
         raise InputError(f"{path}: the formats {both} each claim `{suffix}`; choose one with --format")
+    if default is not None:
+        return default
     known = ", ".join(" ".join([name, *format.extensions]) for name, format in formats.items())
     what = "standard input" if path == "-" else path
     raise InputError(f"cannot tell the format of {what} from an extension; give --format ({known})")

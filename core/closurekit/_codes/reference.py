@@ -1,0 +1,31 @@
+"""The reference that codes are scored against. Unlike a code, a faulty one is the caller's error."""
+
+from collections.abc import Sequence
+
+from closurekit._affine.limits import DEFAULT_LIMITS, Limits
+from closurekit._codes.affine import AFFINE
+from closurekit._codes.decode import Decoded, decode
+from closurekit._contracts.formats import Format
+from closurekit._errors import InputError
+
+
+def read_reference(
+    reference: str | bytes | Sequence[str], format: Format = AFFINE, limits: Limits = DEFAULT_LIMITS
+) -> Decoded:
+    """Decode a text, or a list of facts, which count as one line each. The result has a closure."""
+    if not isinstance(reference, str | bytes):
+        if not isinstance(reference, Sequence) or not all(isinstance(fact, str) for fact in reference):
+            raise InputError("a reference is a text, or a list of facts that are each a text")
+        reference = "\n".join(reference)
+    return required(decode(reference, format, limits=limits), "the reference cannot be used")
+
+
+def required(decoded: Decoded, refusal: str) -> Decoded:
+    """The decoded text if it is valid; otherwise an InputError that gives its first error."""
+    if decoded.valid:
+        return decoded
+    first = next(found for found in decoded.diagnostics if found.severity == "error")
+    more = f" (and {decoded.error_count - 1} more)" if decoded.error_count > 1 else ""
+    raise InputError(
+        f"{refusal}: line {first.line}, column {first.column}: {first.code}: {first.message}{more}"
+    )

@@ -1,0 +1,127 @@
+"""The calls on a single code."""
+
+from collections.abc import Sequence
+from functools import partial
+from operator import index
+
+from closurekit._affine.closure import Closure
+from closurekit._affine.limits import DEFAULT_LIMITS, Limits
+from closurekit._budgets.allowance import Ratio, allowance, exact_ratio
+from closurekit._codes.decode import as_text, decode
+from closurekit._codes.encode import encode_facts
+from closurekit._codes.reference import read_reference, required
+from closurekit._codes.results import CheckResult, ScoreResult
+from closurekit._codes.scoring import check_code, measure, score_code
+from closurekit._contracts.formats import Format
+from closurekit._contracts.tokenizers import Tokenizer
+from closurekit._errors import InputError
+from closurekit._registry.registry import Registry
+from closurekit._services.names import find_format, find_tokenizer
+
+
+def check(
+    code: str | bytes,
+    format: str | Format = "affine",
+    *,
+    strict: bool = False,
+    limits: Limits = DEFAULT_LIMITS,
+    registry: Registry | None = None,
+) -> CheckResult:
+    """Check a code's grammar, consistency and claims. With `strict`, warnings count as errors."""
+    return check_code(code, find_format(format, registry), strict=strict, limits=limits)
+
+
+def score(
+    code: str | bytes,
+    reference: str | bytes | Sequence[str],
+    format: str | Format = "affine",
+    unit: str | Tokenizer = "bytes",
+    budget: int | None = None,
+    align: bool = False,
+    *,
+    core_text: str | bytes | None = None,
+    ratio: Ratio | None = None,
+    reference_format: str | Format = "affine",
+    explain: bool = False,
+    strict: bool = False,
+    limits: Limits = DEFAULT_LIMITS,
+    registry: Registry | None = None,
+) -> ScoreResult:
+    """Compare a code's consequences with the reference's, and charge it against a budget.
+
+    The allowance is `budget`, or `ratio` times the size of `core_text`, rounded down. Whatever the code
+    holds, it gets a result; a reference that is empty, contradictory or invalid raises InputError.
+    """
+    tokenizer = find_tokenizer(unit, registry)
+    if (core_text is None) != (ratio is None) or (budget is not None and ratio is not None):
+        raise InputError("give a budget, or both a core text and a ratio, or none of the three")
+    if core_text is not None:
+        budget = allowance(exact_ratio(ratio), count(core_text, tokenizer, limits=limits))
+    elif budget is not None:
+        if isinstance(budget, bool) or not hasattr(budget, "__index__") or budget < 0:
+            raise InputError(f"a budget is a whole number from 0, not {budget!r}; for a share, give a ratio")
+        budget = index(budget)
+    return score_code(
+        code,
+        read_reference(reference, find_format(reference_format, registry), limits),
+        find_format(format, registry),
+        tokenizer,
+        allowance=budget,
+        align=align,
+        explain=explain,
+        strict=strict,
+        limits=limits,
+    )
+
+
+def closure(
+    code: str | bytes,
+    format: str | Format = "affine",
+    *,
+    limits: Limits = DEFAULT_LIMITS,
+    registry: Registry | None = None,
+) -> Closure:
+    """The closure of a valid code. An invalid one raises InputError, as its closure could mislead."""
+    found = required(
+        decode(code, find_format(format, registry), limits=limits), "the code is invalid"
+    ).closure
+    assert found is not None
+    return found
+
+
+def count(
+    text: str | bytes,
+    unit: str | Tokenizer = "bytes",
+    *,
+    limits: Limits = DEFAULT_LIMITS,
+    registry: Registry | None = None,
+) -> int:
+    """The exact size of a text in a unit."""
+    text, refusal = as_text(text, limits)
+    if refusal:
+        raise InputError(f"the text cannot be counted: {refusal.message}")
+    return measure(text, find_tokenizer(unit, registry))
+
+
+def convert(
+    code: str | bytes,
+    format: str | Format = "affine",
+    *,
+    to: str | Format,
+    goal: str | None = None,
+    unit: str | Tokenizer = "bytes",
+    limits: Limits = DEFAULT_LIMITS,
+    registry: Registry | None = None,
+) -> str:
+    """Write a valid code's facts in another format, as briefly in `unit` as that format can.
+
+    The code's own goal is kept unless `goal` names another. Raises EncodeError rather than change a fact.
+    """
+    decoded = required(decode(code, find_format(format, registry), limits=limits), "the code is invalid")
+    return encode_facts(
+        decoded.facts,
+        find_format(to, registry),
+        goal=goal or decoded.goal,
+        measure=partial(measure, tokenizer=find_tokenizer(unit, registry)),
+        limits=limits,
+    )

@@ -1,0 +1,69 @@
+"""What is wrong with a code: as a format reports it, and as a user receives it."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+
+WARNINGS = frozenset({"wrapped", "list-marker"})
+
+_LINE_END = re.compile(r"\r\n?|\n")
+
+
+class Problem(Exception):
+    """A fault that a format yields or raises. `at` is an offset into the text that was being read."""
+
+    def __init__(self, code: str, message: str, at: int = 0) -> None:
+        super().__init__(code, message, at)
+        self.code, self.message, self.at = code, message, at
+
+    def moved(self, by: int) -> "Problem":
+        """The same problem, for a text in which the one that was read starts at `by`."""
+        return Problem(self.code, self.message, self.at + by)
+
+    def __str__(self) -> str:
+        return f"{self.code}: {self.message}"
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """One error or warning. Lines and columns count characters from 1, in the text as it was given."""
+
+    code: str
+    severity: str
+    line: int
+    column: int
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.line}:{self.column}: {self.severity}[{self.code}]: {self.message}"
+
+
+class Lines:
+    """Finds offsets and lines in one text, scanning no further than it is asked to."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._starts = [0]
+
+    def _scan(self) -> bool:
+        end = _LINE_END.search(self._text, self._starts[-1]) if self._starts[-1] <= len(self._text) else None
+        self._starts.append(end.end() if end else len(self._text) + 1)
+        return end is not None
+
+    def position(self, offset: int) -> tuple[int, int]:
+        offset = max(0, min(offset, len(self._text)))
+        while self._starts[-1] <= offset:
+            self._scan()
+        line = bisect_right(self._starts, offset)
+        return line, offset - self._starts[line - 1] + 1
+
+    def line(self, number: int) -> str:
+        while len(self._starts) <= number:
+            self._scan()
+        return self._text[self._starts[number - 1] : self._starts[number]].rstrip("\r\n")
+
+
+def quoted(text: object) -> str:
+    """A piece of a code for a message, cut so that messages stay short."""
+    shown = str(text)
+    return f"`{shown}`" if len(shown) <= 60 else f"`{shown[:57]}...`"

@@ -1,0 +1,109 @@
+"""Reading a code statement by statement, so that a fault in one leaves the others standing."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
+from itertools import islice
+from typing import Any, NamedTuple
+
+from lark import Token, Tree
+
+from closurekit._affine.facts import Fact
+from closurekit._affine.limits import LimitExceeded, active_limits
+from closurekit._syntax.diagnostics import Problem
+from closurekit._syntax.grammar import Grammar
+
+active_notes: ContextVar[dict[Any, Any]] = ContextVar("active_notes")
+"""The notes of the code being decoded: `read` fills them and `check` receives them."""
+
+_BLANK = " \t\xa0\u2007\u202f"
+
+
+class Stated(NamedTuple):
+    """A fact, and the offset in the code at which it is stated."""
+
+    fact: Fact
+    at: int
+
+
+class Goal(NamedTuple):
+    """The name that a code asks about. It is no fact; converting a code keeps it."""
+
+    name: str
+
+
+class Statement:
+    """One statement that parsed whole.
+
+    `kind` is the name of its rule or alias. `parts` are that rule's children: Expression objects, Lark
+    tokens, and Lark trees for inner rules. `index` counts statements from 0, malformed ones included.
+    `notes` is one dict that all statements of a code share.
+    """
+
+    __slots__ = ("_code", "at", "index", "kind", "notes", "parts", "text")
+
+    def __init__(self, tree: Tree[Any], text: str, code: str, at: int, index: int, notes: dict[Any, Any]):
+        self._code = code
+        self.kind: str = tree.data
+        self.parts: list[Any] = tree.children
+        self.text = text
+        self.at = at
+        self.index = index
+        self.notes = notes
+
+    @property
+    def opens_line(self) -> bool:
+        """Whether only indentation stands before the statement on its line."""
+        place = self.at
+        while place and self._code[place - 1] in _BLANK:
+            place -= 1
+        return not place or self._code[place - 1] in "\r\n"
+
+    def problem(self, code: str, message: str, part: Any = None) -> Problem:
+        """A problem that points at one of the parts, or at the statement. Yield it from `read` or `check`."""
+        offset = 0 if part is None else (part.start_pos or 0) if isinstance(part, Token) else part.at
+        return _Placed(code, message, self.at + offset)
+
+
+class _Placed(Problem):
+    """A problem whose offset already counts from the start of the code."""
+
+    def moved(self, by: int) -> Problem:
+        return self
+
+
+def split(grammar: Grammar, text: str) -> Iterator[tuple[int, str]]:
+    """The offset and text of each statement that is not empty, without indentation or a final comment."""
+    start, comment = 0, None
+    for boundary in grammar._boundaries.finditer(text):
+        if boundary.lastgroup not in ("separator", "end"):
+            if comment is None or text[comment.end() : boundary.start()].strip(_BLANK):
+                comment = boundary
+            continue
+        end = boundary.start()
+        if comment is not None and not text[comment.end() : end].strip(_BLANK):
+            end = comment.start()
+        if statement := text[start:end].lstrip(_BLANK):
+            yield end - len(statement), statement
+        start, comment = boundary.end(), None
+
+
+def read_statements(
+    grammar: Grammar, text: str, read: Callable[[Statement], Iterable[Fact | Goal | Problem]]
+) -> Iterator[Stated | Goal | Problem]:
+    limits, notes = active_limits.get(), active_notes.get({})
+    statements = list(islice(split(grammar, text), limits.statements + 1))
+    if len(statements) > limits.statements:
+        raise LimitExceeded(limits, "statements", statements[-1][0])
+    for index, (at, source) in enumerate(statements):
+        try:
+            tree = grammar.parse(source, "statement")
+            for said in read(Statement(tree, source, text, at, index, notes)):
+                if isinstance(said, Fact):
+                    yield Stated(said, at)
+                else:
+                    yield said.moved(at) if isinstance(said, Problem) else said
+        except Problem as problem:
+            yield problem.moved(at)
+        except LimitExceeded as limit:
+            limit.at += at
+            raise

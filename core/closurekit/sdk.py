@@ -1,0 +1,45 @@
+"""All that a format, tokenizer, encoder or world intervention is written with. See docs/plugins.md."""
+
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+from closurekit._affine.closure import Closure
+from closurekit._affine.facts import Fact, Rational, number_text, spell
+from closurekit._codes.affine import AFFINE
+from closurekit._contracts.encoders import Encoder, ModelEncoder, Reply, Request
+from closurekit._contracts.formats import Format, Measure
+from closurekit._contracts.prompts import DEFAULT_PROMPT, Prompt, render_prompt
+from closurekit._contracts.tokenizers import Tokenizer
+from closurekit._contracts.worlds import World, WorldIntervention
+from closurekit._registry.hooks import hookimpl
+from closurekit._syntax.diagnostics import Problem, quoted
+from closurekit._syntax.expressions import Expression, exact_number, normal_name
+from closurekit._syntax.grammar import Grammar
+from closurekit._syntax.statements import Goal, Stated, Statement
+
+if _TYPE_CHECKING:
+    from closurekit._worlds.public import (
+        Sentence,
+        draw_names,
+        redundant_facts,
+        sentences_of,
+        tell,
+        with_sentences,
+    )
+
+__all__ = [
+    "AFFINE", "DEFAULT_PROMPT", "Closure", "Encoder", "Expression", "Fact", "Format", "Goal", "Grammar",
+    "Measure", "ModelEncoder", "Problem", "Prompt", "Rational", "Reply", "Request", "Sentence", "Stated",
+    "Statement", "Tokenizer", "World", "WorldIntervention", "draw_names", "exact_number", "hookimpl",
+    "normal_name", "number_text", "quoted", "redundant_facts", "render_prompt", "sentences_of", "spell",
+    "tell", "with_sentences",
+]  # fmt: skip
+
+if not _TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """The world generator's names are imported on first use, which checking a code never makes."""
+        if name not in __all__:
+            raise AttributeError(f"module 'closurekit.sdk' has no attribute {name!r}")
+        from closurekit._worlds import public
+
+        return getattr(public, name)
