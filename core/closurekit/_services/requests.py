@@ -1,5 +1,6 @@
 """From worlds to an encoder's requests, and from its replies to the rows of a codes file."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any
@@ -12,6 +13,38 @@ from closurekit._contracts.formats import Format
 from closurekit._contracts.tokenizers import Tokenizer
 from closurekit._contracts.worlds import World
 from closurekit._errors import InputError
+from closurekit._files import BadRow, StrPath
+from closurekit._worlds.files import read_worlds
+
+
+def usable_worlds(given: StrPath | Iterable[World]) -> tuple[list[World], tuple[BadRow, ...]]:
+    """The worlds with a sound reference, and the rows of a file that were left out."""
+    if not isinstance(given, str | os.PathLike):
+        return _checked(list(given)), ()
+    worlds, bad_rows = [], []
+    for entry in read_worlds(given):
+        if isinstance(entry, BadRow):
+            bad_rows.append(entry)
+            continue
+        try:
+            core_facts(entry[1])
+        except InputError as error:
+            bad_rows.append(BadRow(str(given), entry[0], str(error)))
+        else:
+            worlds.append(entry[1])
+    if not worlds:
+        raise InputError(f"{given} holds no usable world" + "".join(f"; {row}" for row in bad_rows[:1]))
+    return worlds, tuple(bad_rows)
+
+
+def _checked(worlds: list[World]) -> list[World]:
+    if not worlds or not all(isinstance(world, World) for world in worlds):
+        raise InputError("worlds is the path of a worlds file, or a list of at least one closurekit.World")
+    if len({world.id for world in worlds}) < len(worlds):
+        raise InputError("two worlds share an id, so their codes could not be told apart")
+    for world in worlds:
+        core_facts(world)
+    return worlds
 
 
 def core_facts(world: World) -> tuple[Fact, ...]:
