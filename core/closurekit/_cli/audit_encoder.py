@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from closurekit._cli.common import FINDING, emit, example, json_option, plugin_option, say
-from closurekit._cli.encode import _template, model_options, note_bad_rows
+from closurekit._cli.encode import model_options, note_bad_rows, read_template
 from closurekit._reports.terminal import table
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 )
 @click.option("--seed", default=0, show_default=True, help="For interventions, the encoder and intervals.")
 @click.option("-o", "--output", metavar="DIR", help="Keep every text and code here, and resume from them.")
-@click.option("--prompt", metavar="FILE", callback=_template, help="A template that replaces our prompt.")
+@click.option("--prompt", metavar="FILE", callback=read_template, help="A template that replaces our prompt.")
 @model_options
 @json_option
 @plugin_option

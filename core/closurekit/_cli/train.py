@@ -6,7 +6,7 @@ import click
 
 from closurekit._budgets.allowance import DEFAULT_RATIOS
 from closurekit._cli.common import emit, example, json_option, plugin_option, say
-from closurekit._cli.encode import _template
+from closurekit._cli.encode import read_template
 from closurekit._training.plan import TRAINING_PROMPT
 
 
@@ -34,7 +34,9 @@ from closurekit._training.plan import TRAINING_PROMPT
 @click.option("--batch-size", default=8, show_default=True, help="Examples in each step.")
 @click.option("--learning-rate", default=1e-3, show_default=True, help="Of AdamW.")
 @click.option("--rank", default=16, show_default=True, help="Of LoRA, on every linear layer.")
-@click.option("--prompt", metavar="FILE", callback=_template, help="A template in place of our short one.")
+@click.option(
+    "--prompt", metavar="FILE", callback=read_template, help="A template in place of our short one."
+)
 @click.option("--device", help="Such as cpu or cuda:0.  [default: a GPU if there is one]")
 @json_option
 @plugin_option

@@ -1,6 +1,5 @@
 """Training a translator from worlds' texts to a format."""
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from fractions import Fraction
@@ -17,7 +16,8 @@ from closurekit._contracts.worlds import World
 from closurekit._errors import InputError, PluginError
 from closurekit._files import StrPath
 from closurekit._registry.registry import Registry
-from closurekit._services.encode import _grid, open_encoder
+from closurekit._services.encode import checked_grid, open_encoder
+from closurekit._services.encode_journal import digest
 from closurekit._services.encode_resume import world_digest
 from closurekit._services.names import find_encoder, find_format, find_tokenizer
 from closurekit._services.requests import requests_for, usable_worlds
@@ -59,7 +59,7 @@ def train(
     form, teacher = find_format(format, registry), find_encoder(TEACHER, registry)
     if not form.can_encode:
         raise InputError(f"the format `{form.name}` can be read but not written, so it has no targets")
-    tokenizers, grid = _tokenizers(units, registry), _grid(ratios, seed)
+    tokenizers, grid = _tokenizers(units, registry), checked_grid(ratios, seed)
     _require_extra()
     from closurekit._training.folder import sole_use
     from closurekit._training.learner import Learner
@@ -98,7 +98,8 @@ def _require_extra() -> None:
         import_module("closurekit._training.run")
     except ModuleNotFoundError as error:
         raise PluginError(
-            f'training needs {error.name}, which is not installed; get it with: pip install "closurekit[train]"'
+            f"training needs {error.name}, which is not installed; "
+            'get it with: pip install "closurekit[train]"'
         ) from error
 
 
@@ -134,8 +135,7 @@ def _loaded(worlds: StrPath | Iterable[World]) -> list[World]:
 
 
 def _fingerprint(worlds: Sequence[World]) -> str:
-    digest = hashlib.sha256("".join(map(world_digest, worlds)).encode())
-    return f"{len(worlds)} worlds, {digest.hexdigest()[:16]}"
+    return f"{len(worlds)} worlds, {digest(list(map(world_digest, worlds)))}"
 
 
 def _lesson(

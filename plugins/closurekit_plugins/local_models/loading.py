@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
+from huggingface_hub import hf_hub_download
 from peft import PeftModel
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
@@ -59,13 +60,15 @@ def load_model(model: str, device: Any) -> tuple[Any, Any, str]:
         )
     if tokenizer.eos_token_id is None or not tokenizer.encode("x", add_special_tokens=False):
         raise PluginError(f"`{model}` needs a tokenizer with a vocabulary and an end token")
-    folder = Path(model)
-    if folder.is_dir():
-        files = sorted(
-            file for file in folder.iterdir() if file.suffix in (".safetensors", ".json", ".jinja")
-        )
-        return network.to(device).eval(), tokenizer, _digest(files)
-    return network.to(device).eval(), tokenizer, str(config._commit_hash)
+    return network.to(device).eval(), tokenizer, _revision(model)
+
+
+def _revision(model: str) -> str:
+    if Path(model).is_dir():
+        kinds = (".safetensors", ".json", ".jinja")
+        return _digest(sorted(file for file in Path(model).iterdir() if file.suffix in kinds))
+    # The hub's cache keeps each snapshot in a folder named after its commit.
+    return Path(hf_hub_download(model, "config.json")).parent.name
 
 
 def read_adapter(folder: Path, model: str) -> Adapter:
