@@ -1,0 +1,45 @@
+"""`closurekit grammar`."""
+
+from importlib.resources import files
+
+import click
+
+from closurekit._cli.common import emit, example, json_option, plugin_option, say
+from closurekit._errors import InputError
+from closurekit._files import SCHEMA_VERSION
+from closurekit._registry.registry import Registry
+from closurekit._services.names import find_format
+
+
+@click.command(
+    "grammar",
+    epilog=example(
+        "closurekit grammar trace", "closurekit grammar ccl-min --dialect llguidance > ccl-min.lark"
+    ),
+)
+@click.argument("name", metavar="FORMAT")
+@click.option(
+    "--dialect",
+    type=click.Choice(["lark", "llguidance"]),
+    default="lark",
+    show_default=True,
+    help="lark is the grammar that defines the format; llguidance is a self-contained subset of it, "
+    "for constrained decoding.",
+)
+@plugin_option
+@json_option
+def grammar_command(name: str, dialect: str, registry: Registry, as_json: bool) -> None:
+    """Print a format's grammar."""
+    format = find_format(name, registry)
+    grammar = getattr(format, "grammar", None)
+    text = format.constrained_grammar if dialect == "llguidance" else grammar and grammar.source
+    if not text:
+        attribute = "constrained_grammar" if dialect == "llguidance" else "grammar"
+        raise InputError(f"the format `{name}` has no {dialect} grammar: it does not set `{attribute}`")
+    if as_json:
+        stamp = {"schema_version": SCHEMA_VERSION, "format": format.name, "format_version": format.version}
+        emit({**stamp, "dialect": dialect, "grammar": text})
+        return
+    say(text.rstrip("\n"))
+    if dialect == "lark" and grammar and grammar._shared:
+        say(f"`%import expression` reads {files('closurekit_grammars') / 'expression.lark'}", note=True)

@@ -1,0 +1,1 @@
+"""The conformance kit: one named check for each promise that a plugin makes."""
