@@ -127,7 +127,7 @@ def _shape(fact: Fact) -> tuple[str, list[str], int]:
     if list(left.values()) == [1] and all(number.denominator == 1 for number in (constant, *factors)):
         if not factors and constant > 1:
             return "value", names, int(constant)
-        if factors == [1] and abs(constant) > 1:
+        if factors == [1] and not -1 <= constant <= 1:
             return "more" if constant > 0 else "fewer", names, abs(int(constant))
         if len(factors) == 1 and factors[0] > 1 and not constant:
             return "multiple", names, int(factors[0])

@@ -15,7 +15,7 @@ STEPS = 6_000
 """How many facts the climb may handle, summed over the subsets that it tries."""
 
 
-def search(facts: Sequence[Fact], size: Callable[[Subset], float], allowance: int) -> Subset:
+def search(facts: Sequence[Fact], size: Callable[[Subset], float], allowance: float) -> Subset:
     """Start from as much as fits of a few promising orders, then add or swap facts while that helps."""
 
     def worth(subset: Subset) -> int:

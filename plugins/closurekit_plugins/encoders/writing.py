@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 import closurekit
-from closurekit.sdk import Encoder, Fact, Reply, Request
+from closurekit.sdk import AFFINE, Encoder, Fact, Reply, Request
 
 
 class RuleEncoder(Encoder):
@@ -20,7 +20,7 @@ class RuleEncoder(Encoder):
         for request in requests:
             try:
                 reply = Reply(self.encode(request), self.details(request))
-            except closurekit.EncodeError as error:  # the other worlds may still be written
+            except (closurekit.EncodeError, closurekit.InputError) as error:  # other worlds may be fine
                 reply = Reply(error=str(error))
             yield request, reply
 
@@ -44,4 +44,4 @@ def leading(request: Request, facts: Sequence[Fact]) -> str:
 
 @lru_cache(maxsize=1024)
 def parsed(facts: tuple[str, ...]) -> tuple[Fact, ...]:
-    return closurekit.closure("\n".join(facts), format="affine").facts
+    return closurekit.closure("\n".join(facts), AFFINE).facts
