@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 def printable(text: str) -> str:
     """Escape all that a terminal would act on or hide, except newlines and tabs."""
-    if text.isprintable():
+    if text.replace("\n", "").isprintable():
         return text
     return "".join(
         char if char.isprintable() or char in "\n\t\xa0" else char.encode("unicode_escape").decode()

@@ -1,0 +1,1 @@
+"""Python calls that join a service to its report."""

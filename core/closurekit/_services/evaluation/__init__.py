@@ -1,0 +1,1 @@
+"""Scoring a whole run of codes, storing it, and reading it back."""
