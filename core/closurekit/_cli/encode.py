@@ -33,7 +33,7 @@ def read_template(_: click.Context, __: click.Parameter, file: str | None) -> st
 
 _template = read_template
 
-# None of these has a default here: only what was given reaches the encoder, which refuses what it does not take.
+# No defaults here: only what was given reaches the encoder, which refuses what it does not take.
 model_options = _together(
     click.option("--max-tokens", type=click.IntRange(min=1), help="The cap on a model's response."),
     click.option("--temperature", type=click.FloatRange(min=0), help="A model's sampling temperature."),

@@ -2,10 +2,10 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from tqdm import tqdm
 
@@ -16,12 +16,16 @@ from closurekit._contracts.prompts import DEFAULT_PROMPT, check_template, render
 from closurekit._contracts.tokenizers import Tokenizer
 from closurekit._contracts.worlds import World
 from closurekit._errors import ClosurekitError, InputError, PluginError
-from closurekit._files import SCHEMA_VERSION, BadRow, StrPath
+from closurekit._files import SCHEMA_VERSION, BadRow, StrPath, dump_row
 from closurekit._registry.registry import Registry
 from closurekit._services.encode_journal import open_journal
-from closurekit._services.encode_resume import Run
+from closurekit._services.encode_resume import Run, world_digest
 from closurekit._services.names import find_encoder, find_format, find_tokenizer
 from closurekit._services.requests import cell_row, requests_for, usable_worlds
+
+T = TypeVar("T")
+
+NO_REPLY = "the plugin passed over this request"
 
 
 class FailedRequest(NamedTuple):
@@ -69,16 +73,12 @@ def encode(
     `options`, such as `base_url` or `max_tokens`, go to the encoder. Rows of the same system and
     format that were made with other settings are an error, or with `overwrite` are dropped.
     """
-    form, tokenizer, grid = (
-        find_format(format, registry),
-        find_tokenizer(unit, registry),
-        checked_grid(ratios, seed),
-    )
+    form, tokenizer = find_format(format, registry), find_tokenizer(unit, registry)
+    grid = checked_grid(ratios, seed)
     usable, bad_rows = usable_worlds(worlds)
     writer = open_encoder(encoder, registry, options)
     run = Run(usable, writer, form, tokenizer, seed=seed, system=system)
     wanted = {(world.id, ratio) for world in usable for ratio in grid}
-    failed = []
     with open_journal(output, sync=not writer.rule_based) as journal:
         finished = run.finished(output, journal.rows(), overwrite=overwrite)
         done = {cell: _traits(row) for cell, row in finished if cell in wanted}
@@ -87,16 +87,20 @@ def encode(
             journal.replace(run.change)
         requests = requests_for(usable, form, tokenizer, grid, seed)
         missing = (one for one in requests if (one.world.id, one.ratio) not in done)
-        replies = replies_to(writer, missing) if len(done) < len(wanted) else iter(())
-        quiet = None if progress else True
-        for request, reply in tqdm(replies, total=len(wanted), initial=len(done), unit="code", disable=quiet):
+        owed = dict.fromkeys(sorted(wanted - done.keys()), NO_REPLY)
+        replies = replies_to(writer, missing) if owed else iter(())
+        for request, reply in progress_bar(replies, len(done), len(wanted), "code", progress):
+            if (cell := (request.world.id, request.ratio)) not in owed:
+                raise PluginError(f"{writer.name} answered for world {cell[0]} twice, or without being asked")
             if reply.error is not None:
-                failed.append(FailedRequest(request.world.id, request.ratio, reply.error))
+                owed[cell] = reply.error
                 continue
             journal.append(row := run.row(request, reply))
+            del owed[cell]
             tally.update(["written", *_traits(row)])
         if done:
             journal.settle()
+    failed = [FailedRequest(*cell, reason) for cell, reason in owed.items()]
     if failed and not done and not tally["written"]:
         raise PluginError(
             f"{writer.name} wrote no code; the first of {len(failed)} failures: {failed[0].reason}"
@@ -131,16 +135,16 @@ def prompts(
     The rows also serve as a dataset for `Reward` and the Inspect scorer. With `chat`, each `prompt`
     is a list of one message and not a string.
     """
-    form, tokenizer, grid = (
-        find_format(format, registry),
-        find_tokenizer(unit, registry),
-        checked_grid(ratios, seed),
-    )
+    form, tokenizer = find_format(format, registry), find_tokenizer(unit, registry)
+    grid = checked_grid(ratios, seed)
     check_template(prompt)
     usable, bad_rows = usable_worlds(worlds)
     if bad_rows:
         raise InputError(str(bad_rows[0]))
-    return [_prompt_row(one, prompt, chat) for one in requests_for(usable, form, tokenizer, grid, seed)]
+    rows = [_prompt_row(one, prompt, chat) for one in requests_for(usable, form, tokenizer, grid, seed)]
+    if any(isinstance(row["ratio"], str) for row in rows):  # "1/3": a dataset's column has one type
+        return [row | {"ratio": str(row["ratio"])} for row in rows]
+    return rows
 
 
 def open_encoder(encoder: str | Encoder, registry: Registry | None, options: dict[str, Any]) -> Encoder:
@@ -166,24 +170,27 @@ def checked_grid(ratios: Iterable[Ratio], seed: int) -> Sequence[Fraction]:
 def replies_to(encoder: Encoder, requests: Iterable[Request]) -> Iterator[tuple[Request, Reply]]:
     """Where an encoder takes requests one by one, a world that it fails on does not stop the rest."""
     if type(encoder).encode_many is not Encoder.encode_many:
-        yield from guarded(encoder, encoder.encode_many(requests))
+        yield from guarded(encoder, encoder.encode_many, requests)
         return
     for request in requests:
         try:
-            answer = next(guarded(encoder, encoder.encode_many([request])))
+            answer = next(guarded(encoder, encoder.encode_many, [request]))
         except ClosurekitError as error:
             answer = request, Reply(error=str(error))
         yield answer
 
 
-def guarded(encoder: Encoder, answers: Iterable[tuple[Any, Reply]]) -> Iterator[tuple[Any, Reply]]:
+def guarded(
+    encoder: Encoder, answer: Callable[[Iterable[T]], Iterable[tuple[T, Reply]]], questions: Iterable[T]
+) -> Iterator[tuple[T, Reply]]:
     """Pass on a plugin's answers, with its faults as our own error."""
     try:
-        for asked, reply in answers:
+        for asked, reply in answer(questions):
             if not isinstance(reply.code, str):
                 raise PluginError(
                     f"{encoder.name} gave a {type(reply.code).__name__} where text was expected"
                 )
+            dump_row(dict(reply.details))  # a detail with no JSON form is the plugin's fault too
             yield asked, reply
     except ClosurekitError:
         raise
@@ -192,6 +199,11 @@ def guarded(encoder: Encoder, answers: Iterable[tuple[Any, Reply]]) -> Iterator[
 
 
 _grid, _replies = checked_grid, replies_to
+
+
+def progress_bar(items: Iterable[T], done: int, total: int, unit: str, shown: bool) -> Iterable[T]:
+    """A bar on standard error, if that is a terminal."""
+    return tqdm(items, initial=done, total=total, unit=unit, leave=False, disable=None if shown else True)
 
 
 def _traits(row: dict[str, Any]) -> list[str]:
@@ -208,4 +220,5 @@ def _prompt_row(request: Request, template: str, chat: bool) -> dict[str, Any]:
         "facts": list(request.world.facts),
         "prompt": [{"role": "user", "content": text}] if chat else text,
         "schema_version": SCHEMA_VERSION,
+        "world_digest": world_digest(request.world),
     }

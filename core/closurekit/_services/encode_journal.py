@@ -25,7 +25,7 @@ class Journal:
     """Call `rows` to the end before the first `append`. Without a path, rows go to standard output."""
 
     def __init__(self, path: Path | None, *, sync: bool) -> None:
-        self._path = path
+        self.path = path
         self._sync = sync
         self._torn_bytes = 0
         self._stale: Callable[[dict[str, Any]], object] | None = None
@@ -33,15 +33,15 @@ class Journal:
 
     def rows(self) -> Iterator[tuple[int, dict[str, Any]]]:
         """The rows so far, less a last one that a kill cut short."""
-        if self._path is None or not self._path.is_file():
+        if self.path is None or not self.path.is_file():
             return
-        for number, line in read_lines(self._path):
+        for number, line in read_lines(self.path):
             try:
                 yield number, parse_row(line)
             except InputError as error:
                 if line.endswith(b"\n") or not _ROW_OPENING.startswith(line[: len(_ROW_OPENING)]):
                     raise InputError(
-                        f"{self._path}:{number}: {error}; mend or delete that line, or write to another file"
+                        f"{self.path}:{number}: {error}; mend or delete that line, or write to another file"
                     ) from error
                 self._torn_bytes = len(line)
 
@@ -51,14 +51,14 @@ class Journal:
 
     def settle(self) -> None:
         """Drop the stale rows and a torn one now."""
-        if self._path is None or self._stream is not None:
+        if self.path is None or self._stream is not None:
             return
-        if self._stale and self._path.is_file():
-            with replacing(self._path) as stream:
+        if self._stale and self.path.is_file():
+            with replacing(self.path) as stream:
                 stream.writelines(dump_row(row) for _, row in self.rows() if not self._stale(row))
             self._torn_bytes = 0
-        self._stream = self._path.open("a+b")
-        size = self._stream.truncate(self._path.stat().st_size - self._torn_bytes)
+        self._stream = self.path.open("a+b")
+        size = self._stream.truncate(self.path.stat().st_size - self._torn_bytes)
         self._stream.seek(max(size - 1, 0))
         if self._stream.read(1) not in (b"", b"\n"):  # an editor may drop the last line end
             self._stream.write(b"\n")

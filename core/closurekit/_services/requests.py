@@ -8,6 +8,7 @@ from typing import Any
 from closurekit._affine.facts import Fact
 from closurekit._budgets.allowance import DEFAULT_RATIOS, Ratio, allowance, exact_ratio
 from closurekit._codes.reference import read_reference
+from closurekit._codes.scoring import measure
 from closurekit._contracts.encoders import Encoder, Reply, Request
 from closurekit._contracts.formats import Format
 from closurekit._contracts.tokenizers import Tokenizer
@@ -64,7 +65,7 @@ def requests_for(
     """One request for each world at each distinct ratio, world by world."""
     grid = list(dict.fromkeys(map(exact_ratio, ratios)))
     for world in worlds:
-        facts, core_size = core_facts(world), tokenizer.count(world.core)
+        facts, core_size = core_facts(world), measure(world.core, tokenizer)
         for ratio in grid:
             yield Request(
                 world=world,

@@ -35,7 +35,8 @@ class OpenAIEncoder(ModelEncoder):
     timeout: float = 600
 
     options = (
-        "base_url", "prompt", "max_tokens", "temperature", "reasoning_effort", "concurrency", "retries", "timeout",
+        "base_url", "prompt", "max_tokens", "temperature", "reasoning_effort",
+        "concurrency", "retries", "timeout",
     )  # fmt: skip
 
     def __post_init__(self) -> None:
@@ -46,6 +47,8 @@ class OpenAIEncoder(ModelEncoder):
         for option, value in (("temperature", self.temperature or 0), ("timeout", self.timeout)):
             if not isinstance(value, int | float) or not 0 <= value < math.inf:
                 raise InputError(f"{option} is a number of at least 0, not {value!r}")
+        if self.temperature is not None:  # 0 and 0.0 are one setting
+            self.temperature = float(self.temperature)
 
     def open(self, model: str, **options: Any) -> "OpenAIEncoder":
         base_url = options.get("base_url", os.environ.get("OPENAI_BASE_URL", OPENAI_URL))

@@ -1,5 +1,7 @@
 """One request to a chat server. The official client retries 429, 5xx and lost connections."""
 
+import re
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import openai
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
 # `max_tokens` goes first: servers that dislike it say so, while those that do not know the newer
 # name tend to ignore it.
 _OTHER_NAME = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
+
+_REJECTIONS = (openai.BadRequestError, openai.UnprocessableEntityError)
 
 # Answers that every other request would get too.
 _HOPELESS = {
@@ -31,12 +35,13 @@ class Outcome(NamedTuple):
 
 
 class Server:
-    """Shared by a run's threads. It remembers which name for the response cap the server obeys."""
+    """Shared by a run's threads. It remembers which parameters the server takes and obeys."""
 
     def __init__(self, encoder: "OpenAIEncoder", key: str) -> None:
         self._encoder = encoder
         self._key = key
         self._cap_name = "max_tokens"
+        self._takes_seed = True
         self._useless_names: set[str] = set()
         self._client = openai.OpenAI(
             base_url=encoder.base_url,
@@ -53,7 +58,7 @@ class Server:
 
     def ask(self, prompt: Prompt) -> Outcome:
         try:
-            reply = self._ask_under_cap(prompt)
+            reply = self._ask_with_seed(prompt)
         except openai.APIStatusError as error:
             status = error.status_code
             reason = self._told(f"HTTP {status}: {error.response.text}")
@@ -66,15 +71,26 @@ class Server:
             return Outcome(Reply(error=self._told(reply.error)), outage=True)
         return Outcome(reply)
 
-    def _ask_under_cap(self, prompt: Prompt) -> Reply:
+    def _ask_with_seed(self, prompt: Prompt) -> Reply:
+        if self._takes_seed:
+            try:
+                return self._ask_under_cap(prompt.text, prompt.seed)
+            except _REJECTIONS as error:
+                if not re.search(r"\bseed\b", error.response.text):
+                    raise
+        reply = self._ask_under_cap(prompt.text, None)
+        self._takes_seed = False
+        return replace(reply, details={**reply.details, "seed_refused": True})
+
+    def _ask_under_cap(self, text: str, seed: int | None) -> Reply:
         name = self._cap_name
         try:
-            reply = self._post(prompt, name)
-        except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+            reply = self._post(text, seed, name)
+        except _REJECTIONS as error:
             if name not in error.response.text:
                 raise
             # The complaint may be about the cap's value; only a success under the other name settles it.
-            reply = self._post(prompt, _OTHER_NAME[name])
+            reply = self._post(text, seed, _OTHER_NAME[name])
             self._give_up_on(name)
             name = self._cap_name = _OTHER_NAME[name]
         if reply.details.get("cap_ignored"):
@@ -86,17 +102,17 @@ class Server:
         if _OTHER_NAME[name] not in self._useless_names:
             self._cap_name = _OTHER_NAME[name]
 
-    def _post(self, prompt: Prompt, cap_name: str) -> Reply:
+    def _post(self, text: str, seed: int | None, cap_name: str) -> Reply:
         encoder = self._encoder
         chosen: dict[str, Any] = {
             cap_name: encoder.max_tokens,
+            "seed": seed,
             "temperature": encoder.temperature,
             "reasoning_effort": encoder.reasoning_effort,
         }
         response = self._client.chat.completions.with_raw_response.create(
             model=encoder.name.partition(":")[2],
-            messages=[{"role": "user", "content": prompt.text}],
-            seed=prompt.seed,
+            messages=[{"role": "user", "content": text}],
             **{option: value for option, value in chosen.items() if value is not None},
         )
         return read_reply(response.content, encoder.max_tokens)
