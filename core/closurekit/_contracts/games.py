@@ -69,6 +69,13 @@ class Game:
     version: str = "1"
     own_loss: str | None = None
     """The name of the training loss, if that is not log-loss."""
+    two_views: bool = False
+    """True if a question's target is made from `second`, and so may change with an intervention."""
+
+    @property
+    def readout(self) -> "Game":
+        """The game that rivals play: this one, or one that asks the same and is trained on log-loss."""
+        return self
 
     def context(self, rows: Rows) -> tuple[int, ...]:
         """The columns of `Question.inputs`. Raise InputError if the data does not suit the game."""

@@ -1,0 +1,136 @@
+"""Checking settings against their declared types, with every mistake reported together."""
+
+import dataclasses
+import difflib
+import json
+import os
+import tomllib
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar, get_type_hints
+
+import pydantic
+
+from closurekit._errors import InputError
+from closurekit._files import StrPath, read_text
+
+MAX_CONTRACT_BYTES = 2**16
+_MOST_DOTS = 500
+_MOST_SHOWN = 50
+
+
+class Section(pydantic.BaseModel):
+    """A table of settings. Nothing is coerced: `true` is no number, and `"3"` is none either."""
+
+    model_config = pydantic.ConfigDict(strict=True, extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+S = TypeVar("S", bound=Section)
+Plugin = TypeVar("Plugin")
+
+
+def read_toml(path: StrPath) -> dict[str, Any]:
+    text = read_text(path, MAX_CONTRACT_BYTES)
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.count(".") > _MOST_DOTS:  # tomllib's memory grows with the square of a dotted key's length
+            raise InputError(f"{path}:{number}: the line is over the limit of {_MOST_DOTS} dots; split it")
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{path} is not TOML: {error}. Text goes between straight quotes, and a path with "
+            "backslashes between single ones"
+        ) from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} holds a number too long, or brackets too deep, to read") from error
+
+
+def as_plain(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy that holds only what JSON can, so that a mapping and a TOML file are judged alike."""
+
+    def convert(value: Any) -> object:
+        if isinstance(value, os.PathLike):
+            return os.fspath(value)
+        if isinstance(value, Mapping):
+            return dict(value)
+        if hasattr(value, "tolist"):
+            return value.tolist()
+        raise TypeError(f"it holds a {type(value).__name__}, and takes only text, numbers, lists and tables")
+
+    try:
+        plain: dict[str, Any] = json.loads(json.dumps(settings, default=convert))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"the contract cannot be read: {error}") from error
+    return plain
+
+
+def shown(value: object) -> str:
+    """A user's value, cut to fit in a message."""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return f"`{text}`" if len(text) <= 60 else f"`{text[:57]}...`"
+
+
+def hint(name: str, known: Iterable[str]) -> str:
+    """What may have been meant by an unknown name."""
+    names = list(known)
+    by_folded = {other.casefold()[:100]: other for other in names}
+    if close := difflib.get_close_matches(name.casefold()[:100], by_folded, n=1, cutoff=0.7):
+        return f"did you mean {shown(by_folded[close[0]])}?"
+    more = f" and {len(names) - 12:,} more" if len(names) > 12 else ""
+    return f"expected one of {', '.join(map(shown, names[:12]))}{more}" if names else "expected none"
+
+
+class Mistakes:
+    """Gathers what is wrong, so that one run shows it all."""
+
+    def __init__(self) -> None:
+        self.found: list[str] = []
+
+    def add(self, place: str, message: str) -> None:
+        self.found.append(f"{place}: {message}" if place else message)
+
+    def section(self, place: str, kind: type[S], given: object) -> S | None:
+        """`given` as a `kind`, or None once its mistakes are noted."""
+        if not isinstance(given, dict):
+            self.add(place, f"expected a table of settings, found {shown(given)}")
+            return None
+        try:
+            return kind.model_validate_json(json.dumps(given))
+        except pydantic.ValidationError as invalid:
+            for error in invalid.errors():
+                key = next(map(str, error["loc"]), "")
+                self.add(".".join(filter(None, (place, key[:60]))), _explain(error, key, kind))
+            return None
+
+    def options(self, place: str, plugin: Plugin, given: Mapping[str, Any]) -> Plugin | None:
+        """A game or an intervention with these options, which are the fields of its dataclass."""
+        item: Any = plugin
+        names = [f.name for f in dataclasses.fields(item) if f.init] if dataclasses.is_dataclass(item) else []
+        types = get_type_hints(type(item), include_extras=True) if names else {}
+        fields: dict[str, Any] = {name: (types[name], getattr(item, name)) for name in names}
+        kind = pydantic.create_model("Options", __base__=Section, **fields)
+        if (options := self.section(place, kind, dict(given))) is None:
+            return None
+        try:
+            changed: Plugin = dataclasses.replace(item, **dict(options)) if given else item
+        except ValueError as error:
+            self.add(place, str(error))
+            return None
+        return changed
+
+    def check(self, subject: str) -> None:
+        """Raise InputError if anything was noted."""
+        found = list(dict.fromkeys(self.found))
+        if len(found) == 1:
+            raise InputError(f"{subject}: {found[0]}")
+        if found:
+            lines = found[:_MOST_SHOWN] + ["..."] * (len(found) > _MOST_SHOWN)
+            raise InputError("\n  ".join([f"{subject} has {len(found)} mistakes:", *lines]))
+
+
+def _explain(error: Mapping[str, Any], key: str, kind: type[Section]) -> str:
+    if error["type"] == "extra_forbidden":
+        return f"unknown field; {hint(key, kind.model_fields)}"
+    if error["type"] == "missing":
+        return "is required"
+    message = error["msg"].removeprefix("Value error, ").replace("Input should be", "expected")
+    return f"{message.replace('Tuple ', 'the list ')}, found {shown(error['input'])}"

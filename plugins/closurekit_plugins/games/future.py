@@ -1,0 +1,153 @@
+"""The game of predicting a later step, or of picking it out among negatives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from closurekit import InputError
+from closurekit.audit import Array, Game, Model, Question, Rows, Training
+from closurekit_plugins.games import networks
+from closurekit_plugins.games.cells import CellObjective, cell_model, sample
+from closurekit_plugins.games.contrast import Picker, check_room, key_units, others
+from closurekit_plugins.games.descent import Batch, Objective, Streams, descend
+from closurekit_plugins.games.masks import Count
+from closurekit_plugins.games.networks import NEUTRAL, Scaling, Weights, centre
+
+
+@dataclass(frozen=True, kw_only=True)
+class Future(Game):
+    """The target columns are a sequence, `step_columns` to a step. Other visible columns come with it."""
+
+    name = "future"
+    context_steps: Count = 3
+    horizon: Count = 1
+    step_columns: Count = 1
+    negatives: Annotated[int, Field(ge=0, le=1024)] = 0
+    """0 predicts the step itself."""
+    negatives_from: Literal["other_rows", "same_shortcut", "other_steps"] = "other_rows"
+
+    def steps(self, rows: Rows) -> Array:
+        """The sequence's columns, (steps, step_columns)."""
+        count, rest = divmod(len(rows.target), self.step_columns)
+        if rest:
+            raise InputError(f"{len(rows.target)} target columns do not make steps of {self.step_columns}")
+        if self.context_steps + self.horizon > count:
+            raise InputError(
+                f"context_steps {self.context_steps} and horizon {self.horizon} need a sequence of "
+                f"{self.context_steps + self.horizon} steps, and the target columns make {count}"
+            )
+        return np.reshape(rows.target, (count, self.step_columns))
+
+    def context(self, rows: Rows) -> tuple[int, ...]:
+        later = set(self.steps(rows)[self.context_steps :].flat)
+        return tuple(column for column in rows.visible if column not in later)
+
+    def target(self, rows: Rows) -> tuple[int, ...]:
+        return tuple(self.steps(rows)[self.context_steps + self.horizon - 1].tolist())
+
+    def ask(self, rows: Rows, shown: Array, second: Array, rng: np.random.Generator) -> Question:
+        inputs = shown[:, list(self.context(rows))]
+        if self.negatives:
+            check_room(len(shown), self.negatives, self.step_columns)
+            return Question(inputs=inputs, target=Candidates(self, rows).draw(np.arange(len(shown)), rng))
+        return Question(inputs=inputs, target=rows.values[:, list(self.target(rows))])
+
+    def train(self, rows: Rows, shown: Array, training: Training, seeds: Sequence[int]) -> Sequence[Model]:
+        streams = [np.random.default_rng(seed) for seed in seeds]
+        context, target = self.context(rows), self.target(rows)
+        if self.negatives:
+            trained = descend(PickStep(self, rows, shown), len(shown), training, streams)
+            return [StepPicker(w, Scaling.of(rows, context), Scaling.of(rows, target)) for w in trained]
+        trained = descend(PredictStep(self, rows, shown), len(shown), training, streams)
+        return [
+            cell_model(weights, rows, context, target, self.ask(*sample(rows, shown, rng), rng))
+            for weights, rng in zip(trained, streams, strict=True)
+        ]
+
+
+class Candidates:
+    """Draws each row's true step and its negatives."""
+
+    def __init__(self, game: Future, rows: Rows) -> None:
+        self.game, self.step = game, game.context_steps + game.horizon - 1
+        self.sequences = rows.values[:, game.steps(rows)]
+        alike = rows.shortcut_values * (game.negatives_from == "same_shortcut")
+        _, group, sizes = np.unique(alike, axis=0, return_inverse=True, return_counts=True)
+        group = group.ravel()
+        if np.median(sizes[group]) < 2:
+            raise InputError("negatives_from `same_shortcut` needs a shortcut whose values repeat among rows")
+        # Sorted by group, a row's peers lie in one stretch.
+        self.order = np.argsort(group, kind="stable")
+        self.start, self.size = (np.cumsum(sizes) - sizes)[group], sizes[group]
+        self.place = np.argsort(self.order) - self.start
+
+    def draw(self, chosen: Array, rng: np.random.Generator) -> Array:
+        """(rows, 1 + negatives, step_columns)."""
+        count, own = self.game.negatives, np.full(len(chosen), self.step)
+        if self.game.negatives_from == "other_steps":
+            steps = others(own, self.sequences.shape[1], count, rng)
+            return self.sequences[chosen[:, None], np.column_stack([own, steps])]
+        peers = self.start[chosen, None] + others(self.place[chosen], self.size[chosen], count, rng)
+        return self.sequences[np.column_stack([chosen, self.order[peers]]), self.step]
+
+
+class PredictStep(CellObjective):
+    def __init__(self, game: Future, rows: Rows, shown: Array) -> None:
+        context, target = list(game.context(rows)), list(game.target(rows))
+        super().__init__(len(context), rows.binary[target])
+        self.shown = centre(rows, shown).take(context, axis=1) + NEUTRAL
+        self.truth = centre(rows, rows.values).take(target, axis=1)
+
+    def draw(self, chosen: Array, streams: Streams) -> Batch:
+        targets = self.truth.take(chosen, axis=0)
+        return self.shown.take(chosen, axis=0), targets, np.ones_like(targets)
+
+
+class PickStep(Objective):
+    """A candidate's score is the product of the decoded context and the candidate's key."""
+
+    def __init__(self, game: Future, rows: Rows, shown: Array) -> None:
+        self.candidates, self.scaling = Candidates(game, rows), Scaling.of(rows, game.target(rows))
+        self.shown = centre(rows, shown).take(game.context(rows), axis=1) + NEUTRAL
+
+    def initial(self, training: Training, rng: np.random.Generator) -> Weights:
+        return (
+            networks.new_layer("encoder", self.shown.shape[1], training.encoder_units, training, rng)
+            | networks.new_decoder("decoder", key_units(training), training, rng)
+            | networks.new_layer("key", len(self.scaling.fill), key_units(training), training, rng)
+        )
+
+    def draw(self, chosen: Array, streams: Streams) -> Batch:
+        drawn = np.stack([self.candidates.draw(*pair) for pair in zip(chosen, streams, strict=True)])
+        return self.shown.take(chosen, axis=0), self.scaling(drawn).astype(np.float32)
+
+    def gradients(self, weights: Weights, batch: Batch) -> Weights:
+        inputs, candidates = batch
+        models, count, choices, width = candidates.shape
+        code = networks.squash(weights, "encoder", inputs)
+        query, hidden = networks.decode(weights, "decoder", code)
+        flat = candidates.reshape(models, -1, width)
+        flat_keys = networks.squash(weights, "key", flat)
+        keys = flat_keys.reshape(models, count, choices, -1)
+        slope = np.exp(networks.log_softmax((keys @ query[..., None])[..., 0]))
+        slope[..., 0] -= 1
+        slope /= count
+        by_query = (slope[..., None, :] @ keys)[..., 0, :]
+        by_key = (slope[..., None] * query[..., None, :]).reshape(flat_keys.shape)
+        gradients, by_code = networks.decoder_gradients(weights, "decoder", code, hidden, by_query)
+        gradients |= networks.squash_gradients("key", flat, flat_keys, by_key)
+        return gradients | networks.squash_gradients("encoder", inputs, code, by_code)
+
+
+@dataclass(frozen=True)
+class StepPicker(Picker):
+    target: Scaling
+
+    def scores(self, question: Question) -> Array:
+        query, _ = networks.decode(self.weights, "decoder", self.encode(question.inputs))
+        keys = networks.squash(self.weights, "key", self.target(question.target))
+        scores: Array = np.vecdot(keys, query[:, None])
+        return scores

@@ -1,0 +1,114 @@
+"""The game of making two augmented views of a row agree."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from closurekit.audit import Array, Game, Model, Question, Rows, Training
+from closurekit_plugins.games import networks
+from closurekit_plugins.games.contrast import Picker, check_room, key_units, others
+from closurekit_plugins.games.descent import Batch, Objective, Streams, descend
+from closurekit_plugins.games.masks import Masking, Masks
+from closurekit_plugins.games.networks import NEUTRAL, Scaling, Weights, centre
+
+
+@dataclass(frozen=True, kw_only=True)
+class Views(Masking, Game):
+    """Trains against the rest of the batch, and is scored against `negatives` other rows."""
+
+    name = "views"
+    two_views = True
+    augment: Annotated[Sequence[Literal["mask", "noise", "redraw_shortcut"]], Field(min_length=1)] = ("mask",)
+    noise: Annotated[float, Field(gt=0, le=100)] = 0.5
+    negatives: Annotated[int, Field(ge=1, le=1024)] = 15
+    temperature: Annotated[float, Field(ge=0.01, le=100)] = 0.2
+
+    def target(self, rows: Rows) -> tuple[int, ...]:
+        """The data's target columns are those that augmentations reach, and a shortcut may be among them."""
+        return tuple(column for column in rows.target if column not in rows.shortcut)
+
+    def ask(self, rows: Rows, shown: Array, second: Array, rng: np.random.Generator) -> Question:
+        check_room(len(shown), self.negatives, len(rows.visible))
+        everyone, scaling = np.arange(len(shown)), Scaling(rows.fill, rows.scale)
+        back = Scaling.of(rows, rows.visible)
+        one, other = (
+            Augmenter(self, rows, scaling(table)).view(everyone[None], [rng])[0] * back.scale + back.fill
+            for table in (shown, second)
+        )
+        negatives = others(everyone, len(shown), self.negatives, rng)
+        return Question(inputs=one, target=other[np.column_stack([everyone, negatives])])
+
+    def train(self, rows: Rows, shown: Array, training: Training, seeds: Sequence[int]) -> Sequence[Model]:
+        streams = [np.random.default_rng(seed) for seed in seeds]
+        trained = descend(Agreement(self, rows, shown), len(shown), training, streams)
+        return [ViewPicker(weights, Scaling.of(rows, rows.visible), self.temperature) for weights in trained]
+
+
+class Augmenter:
+    def __init__(self, game: Views, rows: Rows, centred: Array) -> None:
+        self.game, self.rows, self.centred, self.masks = game, rows, centred, Masks(game, rows)
+
+    def view(self, chosen: Array, streams: Streams) -> Array:
+        """One view of each chosen row, (models, rows, visible columns), centred."""
+        cells, count = self.centred.take(chosen, axis=0), chosen.shape[1]
+        if "noise" in self.game.augment:
+            shape = (count, len(self.rows.target))
+            noise = np.stack([rng.standard_normal(shape, np.float32) for rng in streams])
+            cells[..., list(self.rows.target)] += self.game.noise * noise
+        if "mask" in self.game.augment:
+            cells *= ~self.masks.draw(count, streams)
+        if "redraw_shortcut" in self.game.augment:
+            donors = np.stack([rng.integers(len(self.centred), size=(count, 1)) for rng in streams])
+            cells[..., list(self.rows.shortcut)] = self.centred[donors, list(self.rows.shortcut)]
+        return cells.take(self.rows.visible, axis=-1)
+
+
+def directions(vectors: Array) -> tuple[Array, Array]:
+    """Unit vectors, and the lengths that they were divided by."""
+    lengths = np.sqrt(np.vecdot(vectors, vectors) + 1e-6)[..., None]
+    return vectors / lengths, lengths
+
+
+class Agreement(Objective):
+    """A batch holds the first views of its rows, then the second ones."""
+
+    def __init__(self, game: Views, rows: Rows, shown: Array) -> None:
+        self.augmenter, self.temperature = Augmenter(game, rows, centre(rows, shown)), game.temperature
+        self.inputs = len(rows.visible)
+
+    def initial(self, training: Training, rng: np.random.Generator) -> Weights:
+        encoder = networks.new_layer("encoder", self.inputs, training.encoder_units, training, rng)
+        return encoder | networks.new_decoder("decoder", key_units(training), training, rng)
+
+    def draw(self, chosen: Array, streams: Streams) -> Batch:
+        return (self.augmenter.view(np.tile(chosen, 2), streams) + NEUTRAL,)
+
+    def gradients(self, weights: Weights, batch: Batch) -> Weights:
+        (inputs,) = batch
+        count = inputs.shape[1] // 2
+        code = networks.squash(weights, "encoder", inputs)
+        projected, hidden = networks.decode(weights, "decoder", code)
+        units, lengths = directions(projected)
+        first, second = units[:, :count], units[:, count:]
+        slope = np.exp(networks.log_softmax(first / self.temperature @ second.mT))
+        slope[:, range(count), range(count)] -= 1
+        by_unit = np.concatenate([slope @ second, slope.mT @ first], axis=1) / (count * self.temperature)
+        by_projection = (by_unit - units * np.vecdot(units, by_unit)[..., None]) / lengths
+        gradients, by_code = networks.decoder_gradients(weights, "decoder", code, hidden, by_projection)
+        return gradients | networks.squash_gradients("encoder", inputs, code, by_code)
+
+
+@dataclass(frozen=True)
+class ViewPicker(Picker):
+    temperature: float
+
+    def scores(self, question: Question) -> Array:
+        one, candidates = (
+            directions(networks.decode(self.weights, "decoder", self.encode(view))[0])[0]
+            for view in (question.inputs, question.target)
+        )
+        scores: Array = np.vecdot(candidates, one[:, None]) / self.temperature
+        return scores
