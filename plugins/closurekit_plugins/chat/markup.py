@@ -44,7 +44,7 @@ MIXED_NUMBER = re.compile(r"(?<![\w.])[0-9]++\\[dt]?frac\{[0-9]++\}\{[0-9]++\}")
 
 _WORD = r"[^\W\d_]{2}"
 _IN_WORDS = re.compile(rf"{_WORD}[.,:]?\s++\w|\w,?\s++{_WORD}")
-ONE_WORD = re.compile(rf"{_WORD}[^\W\d_]*+(?:[-'’][^\W\d_]++)*+")
+_ONE_WORD = re.compile(rf"{_WORD}[^\W\d_]*+(?:[-'’][^\W\d_]++)*+\.?")
 
 
 class Line(NamedTuple):
@@ -75,7 +75,7 @@ def _joined_lines(answer: str) -> Iterator[tuple[list[str], int, bool]]:
     """A sum that runs over several lines stays whole: each part alone would be a false equation."""
     parts: list[str] = []
     at, began_displayed, displayed = 0, False, False
-    for match in _LINE.finditer(answer):
+    for match in _LINE.finditer(answer, answer.startswith("\ufeff")):
         text = match[0].strip()
         if not (parts and _continues(parts[-1], text, displayed)):
             yield parts, at, began_displayed
@@ -131,7 +131,7 @@ def split_remark(row: str) -> tuple[str, str]:
     remark = row[start + 1 : -1].strip()
     if depth or not row[:start][-1:].isspace():
         return row, ""
-    if _IN_WORDS.search(re.sub(r"\\[A-Za-z]+", "?", remark)) or ONE_WORD.fullmatch(remark):
+    if _IN_WORDS.search(re.sub(r"\\[A-Za-z]+", "?", remark)) or _ONE_WORD.fullmatch(remark):
         return _without_stop(row[:start].rstrip()), remark
     return row, ""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import Literal, TypeVar
 from unittest import SkipTest
 
@@ -9,7 +10,7 @@ from closurekit._errors import ClosurekitError
 
 T = TypeVar("T")
 
-_SHRINK_TRIES = 2_000
+_SHRINK_TRIES = 10_000
 
 
 class ConformanceError(ClosurekitError, AssertionError):
@@ -78,6 +79,14 @@ def require(condition: object, reason: str) -> None:
         raise ConformanceError(reason)
 
 
+def require_change(changed: bool, *, control: bool, what: str) -> None:
+    """An intervention that changes nothing would clear every model that it was tried on."""
+    if control:
+        require(not changed, f"it is marked as a `control`, and changed a {what}")
+    else:
+        require(changed, f"it changed no {what}; if that is meant, set `control = True`")
+
+
 def hold(
     fault: Callable[[T], str | None],
     cases: Iterable[T],
@@ -89,6 +98,8 @@ def hold(
     def guarded(case: T) -> str | None:
         try:
             return fault(case)
+        except ConformanceError as error:
+            return error.reason
         except Exception as error:
             return raised(error)
 
@@ -116,10 +127,10 @@ def cuts(whole: Sequence[T]) -> Iterator[slice]:
 
 def shorter_texts(text: str) -> Iterator[str]:
     yield from (text[: cut.start] + text[cut.stop :] for cut in cuts(text))
-    if len(text) <= 30:  # brackets and quotes can only go in pairs
-        for end in range(len(text)):
-            yield from (text[:start] + text[end + 1 :] for start in range(end))
-            yield from (text[:start] + text[start + 1 : end] + text[end + 1 :] for start in range(end))
+    if len(text) <= 80:  # any stretch, the longest first; then pairs, as brackets and quotes only go so
+        spans = sorted(combinations(range(len(text)), 2), key=lambda span: span[0] - span[1])
+        yield from (text[:start] + text[end + 1 :] for start, end in spans)
+        yield from (text[:start] + text[start + 1 : end] + text[end + 1 :] for start, end in spans)
 
 
 def identity(plugin: object) -> None:

@@ -19,7 +19,9 @@ from closurekit._services.conformance.samples import Sample
 def _written(format: Format, sample: Sample) -> str | None:
     """The format's code for a sample, or None where it refuses, as it may."""
     with suppress(EncodeError):
-        return format.encode(sample.facts, goal=sample.goal, measure=lambda text: len(text.encode()))
+        code = format.encode(sample.facts, goal=sample.goal, measure=lambda text: len(text.encode()))
+        require(isinstance(code, str), f"`encode` must return a str, not {code!r}")
+        return code
     return None
 
 
@@ -29,7 +31,7 @@ def written_codes(format: Format, given: Sequence[Sample] = samples.MIXED) -> li
     for sample in given:
         with suppress(Exception):
             codes.append(_written(format, sample))
-    return [code for code in codes if isinstance(code, str)]
+    return [code for code in codes if code is not None]
 
 
 def _codes(format: Format) -> list[str]:
@@ -78,8 +80,6 @@ def _round_trip(format: Format, given: Sequence[Sample]) -> str | None:
         code = _written(format, sample)
         if code is None:
             return None
-        if not isinstance(code, str):
-            return f"`encode` returned a {type(code).__name__}, not a str"
         decoded = decode(code, format)
         if not decoded.valid:
             return _first_error(format, code)

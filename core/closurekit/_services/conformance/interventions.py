@@ -10,7 +10,7 @@ import numpy as np
 
 from closurekit._contracts.interventions import Intervention, Rows
 from closurekit._errors import InputError
-from closurekit._services.conformance.check import cuts, hold, require
+from closurekit._services.conformance.check import cuts, hold, require, require_change
 
 
 def _tables() -> list[Rows]:
@@ -88,10 +88,7 @@ def changes_something_unless_a_control(intervention: Intervention) -> None:
     changes = [not np.array_equal(rows.values, after.values) for rows, after in results if after]
     if not changes:
         raise SkipTest("it refuses the sample data")
-    if intervention.control:
-        require(not any(changes), "it is marked as a `control`, and changed cells")
-    else:
-        require(any(changes), "it changed no cell; if that is meant, set `control = True`")
+    require_change(any(changes), control=intervention.control, what="cell")
 
 
 def outputs(intervention: Intervention) -> Iterator[tuple[str, Callable[[], object]]]:

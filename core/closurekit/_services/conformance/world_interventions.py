@@ -7,11 +7,10 @@ from functools import partial
 from random import Random
 from unittest import SkipTest
 
-from closurekit._affine.closure import Closure
 from closurekit._contracts.worlds import World, WorldIntervention
-from closurekit._errors import InputError
-from closurekit._services.conformance.check import hold, require
-from closurekit._services.requests import core_facts
+from closurekit._errors import InputError, PluginError
+from closurekit._services.conformance.check import hold, require_change
+from closurekit._services.interventions import intervene
 from closurekit._services.worlds import worlds
 
 
@@ -34,14 +33,12 @@ def _shown(world: World) -> str:
 
 def keeps_the_facts(intervention: WorldIntervention) -> None:
     def fault(world: World) -> str | None:
-        changed, names = _applied(intervention, deepcopy(world)) or (world, {})
-        before = Closure(core_facts(world))
-        if len({names.get(name, name) for name in before.names}) < len(before.names):
-            return f"the renaming {dict(names)} gives two quantities one name"
-        if Closure(fact.renamed(names) for fact in before.facts).agreement(Closure(core_facts(changed))) != 1:
-            return f"the facts {world.facts} became {changed.facts}, with the renaming {dict(names)}"
-        if changed.goal != (world.goal and names.get(world.goal, world.goal)):
-            return f"the goal {world.goal} became {changed.goal}, with the renaming {dict(names)}"
+        try:
+            intervene(world, intervention)
+        except InputError:  # it may refuse a world
+            return None
+        except PluginError as error:
+            return str(error)
         return None
 
     hold(fault, sample_worlds(), lambda _: (), _shown)
@@ -55,16 +52,16 @@ def leaves_its_input(intervention: WorldIntervention) -> None:
     hold(fault, sample_worlds(), lambda _: (), _shown)
 
 
-def changes_something(intervention: WorldIntervention) -> None:
+def changes_something_unless_a_control(intervention: WorldIntervention) -> None:
     results = [(world, _applied(intervention, deepcopy(world))) for world in sample_worlds()]
     changes = [result[0].source != world.source for world, result in results if result]
     if not changes:
         raise SkipTest("it refuses generated worlds")
-    require(any(changes), "every source stayed as it was, and the source is all that an encoder sees")
+    require_change(any(changes), control=intervention.control, what="source")
 
 
 def outputs(intervention: WorldIntervention) -> Iterator[tuple[str, Callable[[], object]]]:
     return ((_shown(world), partial(_applied, intervention, world)) for world in sample_worlds())
 
 
-CHECKS = (keeps_the_facts, leaves_its_input, changes_something)
+CHECKS = (keeps_the_facts, leaves_its_input, changes_something_unless_a_control)
