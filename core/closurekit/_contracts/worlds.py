@@ -26,6 +26,8 @@ class WorldIntervention:
 
     name: str
     version: str = "1"
+    control: bool = False
+    """True if it is meant to change nothing."""
 
     def apply(self, world: World, rng: Random) -> tuple[World, Mapping[str, str]]:
         """The changed world, and each renamed quantity's new name. Draw from `rng` alone.

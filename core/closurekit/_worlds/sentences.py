@@ -8,6 +8,9 @@ from closurekit._affine.facts import Fact, Rational
 from closurekit._contracts.worlds import World
 from closurekit._worlds.chance import pick, sample
 
+_LARGEST = 10**15
+"""A determined value may have more digits than a code is allowed to write."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Sentence:
@@ -61,7 +64,11 @@ def redundant_facts(
 
     Each is already an item of the closure, so a code gains and loses no agreement by repeating it.
     """
-    whole = {name: int(value) for name, value in sorted(values.items()) if value.denominator == 1}
+    whole = {
+        name: int(value)
+        for name, value in sorted(values.items())
+        if value.denominator == 1 and -_LARGEST < value < _LARGEST
+    }
     seen, found = set(stated), list[Fact]()
     # Drawing, where listing every pair would be quadratic. The bound ends it when none is left.
     for _ in range(200 * count if whole else 0):

@@ -27,6 +27,7 @@ class NoOp(WorldIntervention):
     """Changes nothing, so any effect is the encoder's own noise."""
 
     name = "no-op"
+    control = True
 
     def apply(self, world: World, rng: Random) -> tuple[World, Mapping[str, str]]:
         return world, {}
