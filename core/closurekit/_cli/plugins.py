@@ -90,7 +90,7 @@ def verify_command(
     """Test a plugin against each promise of its contract. A failure shows a minimal input."""
     from closurekit._services.conformance.kit import checks  # loads NumPy, which --help can do without
 
-    counts, heading = Counter[str](), None
+    counts, heading = Counter[str](), ""
     for check in [check for name in names for check in checks(name, kind=kind, registry=registry)]:
         if not as_json and heading != (heading := f"{check.kind} {check.plugin}"):
             say(heading)

@@ -35,7 +35,7 @@ class Chat(Format):
         "There are two unknowns.\nx + y = 10\ny = 2*x + 1"
     )
     examples = (
-        "Let x be the boys and y the girls.\n\n1. **Total:** x + y = $5,100 (in all)\n- \\( y = \\frac{1}{2}x \\)\n",
+        "Let x be boys.\n\n1. **Total:** x + y = $5,100 (in all)\n- \\( y = \\frac{1}{2}x \\)\n",
         "$$\n\\begin{aligned}\na_{1} &= b = 2 \\cdot 3 \\\\\nc &= a_{1} \\times 4.\n\\end{aligned}\n$$\n",
     )
 

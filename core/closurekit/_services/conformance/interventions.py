@@ -24,7 +24,7 @@ def _tables() -> list[Rows]:
     ]:
         cause = rng.integers(2, size=count)
         values = np.column_stack([cause, cause, shortcut]).astype(float).round(2)
-        binary = np.isin(values, (0, 1)).all(axis=0)
+        binary = np.asarray(np.isin(values, (0, 1)).all(axis=0))
         columns = tuple(range(2, values.shape[1]))
         fill, scale = np.where(binary, 0.5, values.mean(axis=0)), np.where(binary, 1.0, values.std(axis=0))
         tables.append(

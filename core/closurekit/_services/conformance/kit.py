@@ -38,7 +38,7 @@ _CONTRACTS: list[tuple[type, str, ModuleType | None]] = [
 
 
 def checks(plugin: object, *, kind: str | None = None, registry: Registry | None = None) -> list[Check]:
-    """The checks for a plugin object, or for all that has a name, of one `kind` or of any."""
+    """The checks for a plugin object, or for whatever has this name. `kind` narrows the search."""
     if kind not in (None, *KINDS):
         raise InputError(f"a kind is one of {', '.join(KINDS)}, not {kind!r}")
     if not isinstance(plugin, str):
@@ -50,8 +50,8 @@ def checks(plugin: object, *, kind: str | None = None, registry: Registry | None
     if not found:
         broken = "".join(f"; note that {owner}: {reason}" for owner, reason in failures(registry))
         raise PluginError(
-            f"there is no {kind or 'plugin'} called `{plugin}`; install its package or give --plugin FILE.py, "
-            f"and see `closurekit plugins list`{broken}"
+            f"there is no {kind or 'plugin'} called `{plugin}`; install its package or give "
+            f"--plugin FILE.py, and see `closurekit plugins list`{broken}"
         )
     portable = registry is None or all(isinstance(given, Path) for given in registry._given)
     loads = [partial(_load, each, plugin, registry) for each in found]
