@@ -6,7 +6,7 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 def open_executor(
     *, jobs: int = 1, scheduler: str | None = None, executor: Executor | None = None
 ) -> Iterator[Executor | None]:
-    """Where work runs: the caller's executor (left open), a Dask cluster, `jobs` processes, or None for here."""
+    """Where work runs: the caller's executor (left open), a Dask cluster, `jobs` processes, or here."""
     if type(jobs) is not int or jobs < 1:
         raise InputError(f"jobs must be a whole number from 1, not {jobs!r}")
     if (jobs > 1) + (scheduler is not None) + (executor is not None) > 1:
@@ -66,6 +66,8 @@ def ordered_map(
             "a worker process died. It may have run out of memory; or, in a script, the call may need "
             'to stand under `if __name__ == "__main__":`'
         ) from error
+    except CancelledError as error:
+        raise ClosurekitError("the work was cancelled, as happens when a scheduler is lost") from error
     finally:
         for future in waiting:
             future.cancel()

@@ -1,7 +1,9 @@
 """Paired differences between two systems, and whether one may stand in for the other."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from math import floor, log, log1p
 from typing import Any
 
 import numpy as np
@@ -26,7 +28,7 @@ class Difference:
     worlds_differing: int
     margin: float | None
     within_margin: bool | None
-    """Whether the whole interval lies strictly between -margin and +margin."""
+    """Whether the whole interval lies strictly inside the margin, with enough worlds to tell."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,6 +104,7 @@ def _per_world(system: System) -> Floats:
 def _difference(before: Floats, after: Floats, draws: Floats, margin: float | None) -> Difference:
     gap = estimate((after - before).mean(), draws)
     interval = ends(gap)
+    reach = max(map(abs, interval or (1,)))
     return Difference(
         baseline=tidy(before.mean()),
         candidate=tidy(after.mean()),
@@ -109,8 +112,16 @@ def _difference(before: Floats, after: Floats, draws: Floats, margin: float | No
         interval=interval,
         worlds_differing=int(np.count_nonzero((after - before).round(12))),
         margin=margin,
-        within_margin=None if margin is None else interval is not None and max(map(abs, interval)) < margin,
+        within_margin=None if margin is None else max(reach, _unseen(len(before))) < margin,
     )
+
+
+def _unseen(worlds: int) -> float:
+    """The largest share of differing worlds that one sample in 20 would miss altogether.
+
+    A bootstrap cannot see such a difference, so this many worlds cannot show a margin under it.
+    """
+    return float(1 - 0.05 ** (1 / worlds))
 
 
 def _identical(baseline: System, candidate: System) -> tuple[int, int]:
@@ -140,17 +151,14 @@ def _missing(system: System) -> list[str]:
     return [note] if missing else []
 
 
-def _too_few(measure: str, gap: Difference | None, worlds: int) -> list[str]:
-    if gap is None or gap.worlds_differing >= _ENOUGH_DIFFERENCES:
-        return []
-    if gap.worlds_differing:
-        return [
-            f"{measure} differs in only {gap.worlds_differing} of the worlds, so its interval runs narrow"
-        ]
-    unseen = 1 - 0.05 ** (1 / worlds)  # the largest rate that shows no case in one sample out of 20
-    if gap.margin is None or unseen < gap.margin:
-        return []
-    return [
-        f"{measure} is equal in all {worlds:,} worlds, but so few cannot rule out a difference of "
-        f"{unseen:.3f}, which is past the margin; use more worlds"
-    ]
+def _too_few(measure: str, gap: Difference | None, worlds: int) -> Iterator[str]:
+    if gap is None:
+        return
+    if gap.margin is not None and gap.margin <= _unseen(worlds):
+        needed = floor(log(0.05) / log1p(-gap.margin)) + 1
+        yield (
+            f"so few worlds cannot rule out a difference of {_unseen(worlds):.3f} in {measure}; "
+            f"a margin of {gap.margin:g} needs at least {needed:,}"
+        )
+    if 0 < gap.worlds_differing < _ENOUGH_DIFFERENCES:
+        yield f"{measure} differs in only {gap.worlds_differing} of the worlds, so its interval runs narrow"

@@ -22,6 +22,8 @@ from closurekit._stats.system import System
 # The columns of a system's table, which has a row for each world. The scores at each ratio follow.
 _PASSED, _CODES, _UNFAITHFUL, _SCORES = range(4)
 
+_CELLS_AT_ONCE = 2**20
+
 
 class _Measured(NamedTuple):
     system: System
@@ -34,13 +36,9 @@ def summarise(
     systems: Sequence[System], *, seed: int
 ) -> tuple[tuple[SystemResult, ...], tuple[OrderChange, ...]]:
     """Each system's figures, ranked within its unit, and the pairs that swap places between units."""
-    tables = [_table(system) for system in systems]
-    joined = np.hstack(tables)
-    draws = resampled_means(joined, seed=seed) if len(joined) > 1 else joined[:0]
-    edges = np.cumsum([table.shape[1] for table in tables])[:-1]
+    step = max(1, _CELLS_AT_ONCE // max(one.worlds * (_SCORES + len(one.ratios)) for one in systems))
     measured = [
-        _Measured(system, _result(system, table.mean(axis=0), own), system.area(own[:, _SCORES:]))
-        for system, table, own in zip(systems, tables, np.hsplit(draws, edges), strict=True)
+        one for at in range(0, len(systems), step) for one in _measured(systems[at : at + step], seed)
     ]
     units = {
         unit: _ranked([entry for entry in measured if entry.system.unit == unit])
@@ -48,6 +46,16 @@ def summarise(
     }
     changes = [change for pair in combinations(units.values(), 2) for change in _order_changes(*pair)]
     return tuple(entry.result for ranking in units.values() for entry in ranking), tuple(changes)
+
+
+def _measured(systems: Sequence[System], seed: int) -> Iterator[_Measured]:
+    """Several systems at once, since drawing the resamples takes longer than using them."""
+    tables = [_table(system) for system in systems]
+    joined = np.hstack(tables)
+    draws = resampled_means(joined, seed=seed) if len(joined) > 1 else joined[:0]
+    edges = np.cumsum([table.shape[1] for table in tables])[:-1]
+    for system, table, own in zip(systems, tables, np.hsplit(draws, edges), strict=True):
+        yield _Measured(system, _result(system, table.mean(axis=0), own), system.area(own[:, _SCORES:]))
 
 
 def _table(system: System) -> Floats:

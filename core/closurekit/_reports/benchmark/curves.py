@@ -5,6 +5,7 @@ from math import ceil
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from closurekit._reports.plots import COLOURS, MARKERS, label, plot
 from closurekit._stats.results import SystemResult
@@ -15,7 +16,7 @@ _Panels = dict[str, list[tuple[str, SystemResult]]]
 
 
 def curves_image(results: Sequence[SystemResult], names: Sequence[str]) -> str:
-    """One unit's curves. `names` holds every format of the run, so that each keeps its colour across units."""
+    """One unit's curves. `names` holds all the run's formats, so that each has one colour in every unit."""
     panels, by_format = _panels(results[:MAX_CURVES])
     columns = min(3, len(panels))
     rows = ceil(len(panels) / columns)
@@ -30,9 +31,11 @@ def curves_image(results: Sequence[SystemResult], names: Sequence[str]) -> str:
             if not by_format and len(panels) > 1:
                 axes.legend(fontsize=7)
         if by_format or len(panels) == 1:
-            order = sorted(handles) if by_format else handles
+            listed = sorted(handles) if by_format else list(handles)
             figure.legend(
-                [handles[name] for name in order], [label(name) for name in order], loc="outside right upper"
+                [handles[name] for name in listed],
+                [label(name) for name in listed],
+                loc="outside right upper",
             )
 
     return plot(draw, width=11, height=4.2 if len(panels) == 1 else 2.9 * rows)
@@ -52,7 +55,7 @@ def _panels(results: Sequence[SystemResult]) -> tuple[_Panels, bool]:
     return {f"from place {at + 1}": lines[at : at + size] for at in range(0, len(lines), size)}, False
 
 
-def _curve(axes: Axes, result: SystemResult, style: int, name: str) -> object:
+def _curve(axes: Axes, result: SystemResult, style: int, name: str) -> Line2D:
     colour, ratios = COLOURS[style % len(COLOURS)], [point.ratio for point in result.curve]
     lows, highs = zip(
         *(point.score_interval or (point.score, point.score) for point in result.curve), strict=True

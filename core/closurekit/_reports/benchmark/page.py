@@ -17,7 +17,6 @@ def report_page(evaluation: Evaluation, failures: FailureSample, *, by_format: b
     """The whole page. `by_format` suits a run that has every format under every encoder."""
     results = list(tables.every_result(evaluation))
     formats = sorted({one.format for one in results})
-    codes, unfaithful = sum(one.codes for one in results), sum(one.valid_but_unfaithful for one in results)
     return render(
         "benchmark.html",
         title="Format benchmark" if by_format else "Evaluation",
@@ -26,7 +25,7 @@ def report_page(evaluation: Evaluation, failures: FailureSample, *, by_format: b
             (f"{evaluation.worlds:,}", "worlds"),
             (f"{evaluation.scored:,}", "codes scored"),
             (f"{len({(one.system, one.format) for one in results}):,}", "systems"),
-            (figure(unfaithful / codes if codes else None, spec=".1%"), "of codes valid but unfaithful"),
+            (f"{sum(one.missing for one in results):,}", "missing cells"),
             (f"{evaluation.unusable:,}", "rows left out"),
         ],
         units={unit: _unit(own, formats, by_format) for unit, own in tables.by_unit(evaluation).items()},

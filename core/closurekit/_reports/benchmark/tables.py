@@ -67,9 +67,7 @@ def ranking(unit: Sequence[SystemResult]) -> Table:
 def format_ranking(unit: Sequence[SystemResult]) -> Table:
     """Closure-AUC with a row for each format and a column for each encoder. The first column ranks."""
     results = {(one.format, one.system): one for one in unit}
-    first, *others = sorted(
-        dict.fromkeys(one.system for one in unit), key=lambda name: (name != _RANKS_FORMATS, name)
-    )
+    first, *others = sorted({one.system for one in unit}, key=lambda name: (name != _RANKS_FORMATS, name))
     leading = {one.format: one for one in unit if one.system == first}
     rows = []
     for format in dict.fromkeys([*leading, *(one.format for one in unit)]):
@@ -81,7 +79,7 @@ def format_ranking(unit: Sequence[SystemResult]) -> Table:
 
 
 def order_changes(evaluation: Evaluation, limit: int) -> list[str]:
-    """The pairs that swap places with the unit. Two formats under one encoder say the most, and come first."""
+    """The pairs that swap places with the unit. Two formats under one encoder come first."""
     writers = {one.label: one.system for one in evaluation.systems}
 
     def interest(change: OrderChange) -> tuple[bool, ...]:
@@ -111,8 +109,8 @@ def size_line(failure: Failure) -> str:
     if failure.size is None:
         return "not counted"
     if failure.allowance is None:
-        return f"{failure.size:,} {failure.unit}, no budget"
-    return f"{failure.size:,} of {failure.allowance:,} {failure.unit} allowed at ratio {failure.ratio}"
+        return f"size {failure.size:,} in {failure.unit}, no budget"
+    return f"size {failure.size:,} in {failure.unit}, allowance {failure.allowance:,} (ratio {failure.ratio})"
 
 
 def changes(failure: Failure) -> list[str]:

@@ -7,7 +7,7 @@ from closurekit._reports.benchmark import tables
 from closurekit._reports.benchmark.tables import Table, counted, figure
 from closurekit._reports.terminal import table
 from closurekit._services.failures import Failure, FailureSample
-from closurekit._stats.paired import Comparison
+from closurekit._stats.paired import Comparison, Difference
 from closurekit._stats.results import Evaluation
 
 
@@ -68,7 +68,7 @@ def failure_text(one: Failure) -> str:
     heading = (
         f"Row {one.row}: {one.system}/{one.format} on world {one.world}\n"
         f"{_checker(one)}, {one.verdict}, agreement {one.agreement:.3f}, score {one.score:.3f}; "
-        f"{tables.size_line(one)}{'' if one.fits else ' (overrun)'}"
+        f"{tables.size_line(one)}{'' if one.fits else ', overrun'}"
     )
     why = one.explanation
     parts = [
@@ -104,21 +104,25 @@ def _comparison_lines(one: Comparison) -> Iterator[str]:
     rows = []
     for name, gap in measures.items():
         if gap:
-            margin = (
-                ""
-                if gap.margin is None
-                else f"{'inside' if gap.within_margin else 'NOT inside'} ±{gap.margin:g}"
-            )
             cells = [
                 name,
                 figure(gap.baseline),
                 figure(gap.candidate),
                 figure(gap.difference, gap.interval, "+.3f"),
             ]
-            rows.append([*cells, *[margin] * tested])
+            rows.append([*cells, *[_margin(gap)] * tested])
     yield table(header, rows)
-    yield f"Identical outputs: {one.identical:,} of {counted(one.pairs, 'pair')} ({figure(one.identical_share, spec='.1%')})"
+    share = figure(one.identical_share, spec=".1%")
+    yield f"Identical outputs: {one.identical:,} of {counted(one.pairs, 'pair')} ({share})"
     if tested:
         verdict = "may stand in" if one.substitutable else "is not shown to stand in"
         yield f"Substitution test: {one.candidate} {verdict} for {one.baseline}."
     yield from (f"Note: {note}." for note in one.notes)
+
+
+def _margin(gap: Difference) -> str:
+    if gap.margin is None:
+        return ""
+    if gap.interval and max(map(abs, gap.interval)) >= gap.margin:
+        return f"NOT inside ±{gap.margin:g}"
+    return f"{'inside' if gap.within_margin else 'too few worlds for'} ±{gap.margin:g}"

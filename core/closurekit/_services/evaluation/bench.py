@@ -100,7 +100,7 @@ def run_bench(
 
     def notes() -> Iterator[str]:
         for label, count in refused.items():
-            yield f"{label} wrote no code for {count:,} of its requests. The first reason: {reasons[label][:300]}"
+            yield f"{label} failed on {count:,} of its requests, first with: {reasons[label][:300]}"
 
     cells = len(bench.units) * len(bench.formats) * len(bench.encoders) * len(DEFAULT_RATIOS)
     return run_evaluation(

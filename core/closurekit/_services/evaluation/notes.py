@@ -28,7 +28,7 @@ def notes_on(
             "If requests failed, run `encode` again."
         )
     if unscored := sum(system.unscored for system in systems):
-        yield f"Unscored codes (past a limit, not text, or their plugin failed), which count as 0: {unscored:,}."
+        yield f"Unscored codes (past a limit, not text, or a plugin failed), counted as 0: {unscored:,}."
     if off_grid := tally.off_grid():
         yield f"Codes at other ratios than --ratio, which are scored but are in no mean: {off_grid:,}."
     for unit in sorted({system.unit for system in systems if system.curve}):
@@ -37,7 +37,7 @@ def notes_on(
             yield f"There is one ratio in {unit}, and closure-AUC needs two."
         for low, high in pairwise(grid):
             if (high - low) * 10**6 < high:
-                yield f"{float(low)} and {float(high)} are different ratios in {unit}. Round them if they are one."
+                yield f"{float(low)} and {float(high)} are two ratios in {unit}. Round them if they are one."
     for remark, count in remarks.items():
         yield f"{remark[0].upper()}{remark[1:]}: {count:,}."
     if 1 < worlds < FEW_WORLDS:

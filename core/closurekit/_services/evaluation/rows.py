@@ -23,6 +23,7 @@ CodesSource: TypeAlias = StrPath | Iterable[StrPath] | Iterable[Mapping[str, Any
 
 UNNAMED = "unnamed"
 
+_OPTIONAL = frozenset({"system", "format", "unit", "ratio", "seed"})
 _MAX_DEPTH = 100
 _WHOLE = re.compile(r"\s*(-?[0-9]{1,40})(?:\.0+)?\s*")
 
@@ -67,7 +68,8 @@ class CodeReader:
         self._places = {id: place for place, id in enumerate(worlds)}
         self._digest = lru_cache(None)(lambda id: world_digest(worlds[id]))
         self._series: dict[tuple[object, ...], int] = {}
-        self._cells: set[int] = set()
+        self._taken: dict[int, int] = {}
+        """A bit for each cell that has a code, in blocks of 256."""
         if plan.format is not None:
             self.versions.add_format(plan.format)
         for unit in plan.units:
@@ -82,7 +84,7 @@ class CodeReader:
                 yield from self._codes(entry[2])
             except ClosurekitError as error:
                 self._leave_out(BadRow(entry[0], entry[1], str(error)))
-        self._cells.clear()
+        self._taken.clear()
 
     def _codes(self, given: Mapping[str, Any]) -> list[Code]:
         _check_shape(given)
@@ -112,14 +114,14 @@ class CodeReader:
     def _claim(self, row: Mapping[str, Any], units: tuple[str, ...]) -> None:
         keys = ((row["system"], row["format"], unit, row["ratio"], row["seed"]) for unit in units)
         series = [self._series.setdefault(key, len(self._series)) for key in keys]
-        # A number for each cell takes a fraction of the memory of its key.
-        cells = [place * len(self._places) + self._places[row["world"]] for place in series]
-        if not self._cells.isdisjoint(cells):
+        cells = [divmod(place * len(self._places) + self._places[row["world"]], 256) for place in series]
+        if any(self._taken.get(block, 0) >> bit & 1 for block, bit in cells):
             raise InputError(
                 f"an earlier row has a code for world {row['world'][:60]!r} with the same system, format, "
                 "unit, ratio and seed; to keep both, give them different `system` or `seed` fields"
             )
-        self._cells.update(cells)
+        for block, bit in cells:
+            self._taken[block] = self._taken.get(block, 0) | 1 << bit
 
     def _remark(self, row: Mapping[str, Any], units: tuple[str, ...]) -> None:
         if self._plan.format not in (None, row["format"]):
@@ -144,9 +146,8 @@ def _check_shape(row: Mapping[str, Any]) -> None:
         raise InputError("`code` must be a string holding the text exactly as written, since that is charged")
     for key in row:
         # Passing over `Ratio` as an unknown field would score its code with no budget.
-        if isinstance(key, str) and key != (meant := key.strip().lower()) and meant not in row:
-            if meant in ("system", "format", "unit", "ratio", "seed"):
-                raise InputError(f"write the field {key!r} as {meant!r}")
+        if (meant := str(key).strip().lower()) in _OPTIONAL and meant not in row:
+            raise InputError(f"write the field {key!r} as {meant!r}")
     level = [value for value in row.values() if isinstance(value, dict | list)]
     for _ in range(_MAX_DEPTH):
         if not level:

@@ -26,14 +26,13 @@ from closurekit._services.evaluation.versions import Versions
 from closurekit._services.evaluation.worker import (
     Batch,
     Job,
-    check_references,
     forget_references,
     score_batch,
 )
+from closurekit._services.evaluation.worlds import Worlds, store_worlds
 from closurekit._services.executors import ordered_map
 from closurekit._stats.results import Evaluation
 from closurekit._stats.summary import summarise
-from closurekit._worlds.files import generator_version, read_worlds, world_from_row, world_row
 
 BATCH_ROWS = 250
 _BATCH_CHARACTERS = 2**18
@@ -88,11 +87,12 @@ def run_evaluation(
     with draft.file(UNUSABLE) as stream, draft.journal() as journal:
         unusable = _Unusable(stream)
         try:
-            usable = _usable_worlds(worlds, job, executor, unusable)
-            if not usable:
+            with draft.file(WORLDS) as kept:
+                known = store_worlds(worlds, kept, job, executor, unusable)
+            if not (usable := known.usable):
                 raise unusable.refusal("there is no usable world")
             reader, tally = CodeReader(usable, plan, registry, unusable), Tally(usable, plan)
-            batches = _batches(reader.read(codes), usable, job, reader.versions, _store(usable, draft))
+            batches = _batches(reader.read(codes), usable, job, reader.versions, known.digest)
             with _bar(expected, progress) as bar:
                 for rows in _scored(batches, journal, executor, bar):
                     for line in rows.splitlines():
@@ -114,7 +114,7 @@ def run_evaluation(
         unusable_rows=tuple(unusable.first),
         notes=(*more_notes(), *notes_on(systems, tally, plan, len(usable), reader.remarks)),
         settings=plan.as_json(),
-        versions={**_versions(reader.versions, usable), **(more_versions or {})},
+        versions={**_versions(reader.versions, known), **(more_versions or {})},
     )
     with draft.file(SUMMARY) as stream:
         stream.write(json.dumps(evaluation.as_json(), indent=1) + "\n")
@@ -140,55 +140,6 @@ def _count_rows(files: list[StrPath]) -> int | None:
 def _bar(total: int | None, progress: bool) -> "tqdm[Any]":
     pause = 0.1 if sys.stderr.isatty() else 10  # a log gets a line now and then
     return tqdm(total=total, unit=" codes", disable=not progress, mininterval=pause, delay=pause, leave=False)
-
-
-def _usable_worlds(
-    source: StrPath | Iterable[World], job: Job, executor: Executor | None, leave_out: _Unusable
-) -> dict[str, World]:
-    """A world with a bad reference is in no mean, whether or not it has codes, so all are solved first."""
-    is_file = isinstance(source, str | os.PathLike)
-    entries = list(read_worlds(source) if isinstance(source, str | os.PathLike) else _numbered(source))
-    references = [(entry[1].id, entry[1].facts) for entry in entries if not isinstance(entry, BadRow)]
-    tasks = ((job, references[at : at + BATCH_ROWS]) for at in range(0, len(references), BATCH_ROWS))
-    faults = {
-        id: why for found in ordered_map(check_references, tasks, executor) for id, why in found.items()
-    }
-    usable = {}
-    for entry in entries:
-        if isinstance(entry, BadRow):
-            leave_out(entry)
-        elif (world := entry[1]).id in faults:
-            file = str(source) if is_file else "<worlds>"
-            leave_out(BadRow(file, entry[0], f"world {world.id[:60]!r}: {faults[world.id]}"))
-        else:
-            usable[world.id] = world
-    return usable
-
-
-def _numbered(worlds: Iterable[World]) -> Iterator[tuple[int, World] | BadRow]:
-    """Worlds given in Python, under the same rules as those of a file."""
-    seen = set()
-    for place, given in enumerate(worlds, 1):
-        try:
-            world = world_from_row(world_row(given) if isinstance(given, World) else given)
-            if world.id in seen:
-                raise InputError(f"the id {world.id[:60]!r} is already used")
-        except InputError as error:
-            yield BadRow("<worlds>", place, str(error))
-        else:
-            seen.add(world.id)
-            yield place, world
-
-
-def _store(worlds: Mapping[str, World], draft: Draft) -> str:
-    """Keep the worlds beside their scores, and return their hash."""
-    digest = hashlib.sha256()
-    with draft.file(WORLDS) as stream:
-        for world in worlds.values():
-            line = dump_row(world_row(world))
-            stream.write(line)
-            digest.update(line.encode())
-    return digest.hexdigest()
 
 
 def _batches(
@@ -240,10 +191,10 @@ def _scored(
         yield rows
 
 
-def _versions(met: Versions, worlds: Mapping[str, World]) -> dict[str, Any]:
+def _versions(met: Versions, worlds: Worlds) -> dict[str, Any]:
     return {
         "closurekit": metadata.version("closurekit"),
         "formats": dict(sorted(met.formats.items())),
         "tokenizers": dict(sorted(met.units.items())),
-        "generator": sorted(filter(None, {generator_version(world) for world in worlds.values()})),
+        "generator": worlds.generators,
     }

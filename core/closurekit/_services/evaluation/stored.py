@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from types import NoneType
 from typing import Any, NamedTuple
 
 from closurekit._contracts.worlds import World
@@ -17,6 +18,12 @@ from closurekit._services.worlds import load_worlds
 from closurekit._stats.system import System
 
 _DAMAGE = (KeyError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
+
+_TYPES: dict[str, tuple[type, ...]] = {
+    **dict.fromkeys(("world", "system", "format", "unit", "code"), (str,)),
+    **dict.fromkeys(("valid", "fits"), (bool,)),
+    **dict.fromkeys(("seed", "size", "allowance"), (int, NoneType)),
+}
 
 
 class Stored(NamedTuple):
@@ -50,15 +57,29 @@ def load_results(results: StrPath) -> Stored:
     tally = Tally(worlds, plan)
     for number, line in read_lines(folder / SCORES):
         try:
-            tally.add(parse_row(line))
+            tally.add(_checked(parse_row(line)))
         except _DAMAGE as error:
             raise _damaged(f"{folder / SCORES}:{number}", error) from error
-    if (tally.rows, len(worlds)) != (scored, world_count):
+    if not tally.rows or (tally.rows, len(worlds)) != (scored, world_count):
         raise InputError(
-            f"{folder} holds {tally.rows:,} scores of {len(worlds):,} worlds, and its summary says {scored} of "
-            f"{world_count}; run `closurekit eval` again, which also takes a scores file as its codes"
+            f"{folder} holds {tally.rows:,} scores of {len(worlds):,} worlds, and its summary says "
+            f"{scored} of {world_count}; run `closurekit eval` again, which takes a scores file as codes too"
         )
+    if any(series.has_repeats() for by_ratio in tally.series.values() for series in by_ratio.values()):
+        raise _damaged(str(folder / SCORES), InputError("it has two scores for one cell"))
     return Stored(folder, plan, worlds, tally)
+
+
+def _checked(row: dict[str, Any]) -> dict[str, Any]:
+    """A row that was edited by hand must not become a figure."""
+    for key, types in _TYPES.items():
+        if type(row[key]) not in types:
+            raise InputError(f"`{key}` has the wrong type")
+    if not 0 <= row["agreement"] <= 1 or row["score"] != row["agreement"] * row["fits"]:
+        raise InputError("`score`, `agreement` and `fits` do not agree")
+    if not all(type(count) is int for count in row["mistakes"].values()):
+        raise InputError("`mistakes` holds no counts")
+    return row
 
 
 def _read_summary(folder: Path) -> tuple[Plan, int, int]:

@@ -17,7 +17,9 @@ from closurekit._errors import InputError
 from closurekit._services.evaluation.plan import MAX_RATIOS, Plan
 from closurekit._stats.system import Codes, System
 
-# In the order that `add` fills them. A million rows take about 60 MB.
+MAX_SYSTEMS = 1000
+
+# In the order that `add` fills them. A million rows take about 50 MB.
 _COLUMNS = {
     "row": "i", "world": "i", "seed": "i", "score": "d", "agreement": "d", "valid": "b", "overrun": "b",
     "verdict": "b", "size": "q", "core_size": "q", "digest": "q",
@@ -37,6 +39,10 @@ class Series:
     def codes(self) -> dict[str, NDArray[Any]]:
         return {name: np.asarray(column) for name, column in zip(_COLUMNS, self.columns, strict=True)}
 
+    def has_repeats(self) -> bool:
+        codes = self.codes()
+        return len(np.unique(codes["seed"].astype(np.int64) << 32 | codes["world"])) < len(self)
+
 
 class Tally:
     def __init__(self, worlds: Iterable[str], plan: Plan) -> None:
@@ -54,6 +60,11 @@ class Tally:
         by_ratio = self.series[row["system"], row["format"], row["unit"]]
         if row["ratio"] not in by_ratio:
             self._meet_ratio(row["unit"], row["ratio"])
+            if len(self.series) > MAX_SYSTEMS:
+                raise InputError(
+                    f"there are over {MAX_SYSTEMS:,} systems, counting each format and unit. `system` names "
+                    "what wrote a set of codes, and not one code; split the run if there are so many"
+                )
             by_ratio[row["ratio"]] = Series()
         series = by_ratio[row["ratio"]]
         digest = hashlib.blake2b(row["code"].encode(errors="surrogatepass"), digest_size=8).digest()

@@ -12,13 +12,13 @@ from closurekit._affine.classify import Mistake, classify
 from closurekit._affine.limits import LimitExceeded
 from closurekit._budgets.allowance import allowance, exact_ratio
 from closurekit._codes.decode import Decoded
-from closurekit._codes.reference import read_reference
 from closurekit._codes.results import ScoreResult
 from closurekit._codes.scoring import measure, score_code
 from closurekit._errors import InputError, PluginError
 from closurekit._files import dump_row
 from closurekit._registry.registry import Registry
 from closurekit._services.evaluation.plan import Plan
+from closurekit._services.evaluation.references import References
 from closurekit._services.names import find_format, find_tokenizer
 
 # A row that was scored before may bring these along, and this run may not overwrite them.
@@ -50,18 +50,13 @@ class Batch(NamedTuple):
 class _Scorer:
     def __init__(self, job: Job) -> None:
         self._plan, self._registry = job.plan, job.registry
-        self._references: dict[str, Decoded] = {}
+        self.references = References(job.plan.limits)
         self._core_sizes: dict[str, dict[str, int]] = {}
-
-    def reference(self, world: str, facts: tuple[str, ...]) -> Decoded:
-        if world not in self._references:
-            self._references[world] = read_reference(facts, limits=self._plan.limits)
-        return self._references[world]
 
     def score(self, row: dict[str, Any], batch: Batch) -> str:
         plan, world, unit = self._plan, row["world"], row["unit"]
         facts, core = batch.worlds[world]
-        reference = self.reference(world, facts)
+        reference = self.references.get(world, facts)
         format, tokenizer = find_format(row["format"], self._registry), find_tokenizer(unit, self._registry)
         if (format.version, tokenizer.version) != (batch.formats[row["format"]], batch.units[unit]):
             raise PluginError(
@@ -84,9 +79,9 @@ class _Scorer:
             row.pop(key, None)
         kinds = Counter(mistake.kind for mistake in mistakes(reference, result))
         found = result.as_json() | {"unit": unit, "core_size": sizes[world], "mistakes": kinds}
-        if "core_size" not in row:  # in a row of our own, the old results are not worth keeping
-            if clashes := {key: row[key] for key in found if key in row and row[key] != found[key]}:
-                row["replaced"] = clashes
+        clashes = {key: row[key] for key in found if key in row and row[key] != found[key]}
+        if clashes and "core_size" not in row:  # in a row of our own, the old results are not worth keeping
+            row["replaced"] = clashes
         return dump_row(row | found)
 
 
@@ -111,7 +106,7 @@ def check_references(task: tuple[Job, list[tuple[str, tuple[str, ...]]]]) -> dic
     faults = {}
     for world, facts in worlds:
         try:
-            _scorer(job).reference(world, facts)
+            _scorer(job).references.solve(world, facts)
         except InputError as error:
             faults[world] = str(error)
     return faults

@@ -1,0 +1,102 @@
+import json
+from itertools import product
+
+import pytest
+
+import closurekit
+from closurekit import InputError, PluginError, Registry, bench, evaluate
+from closurekit._codes.affine import AFFINE
+from closurekit.sdk import Format, Tokenizer, hookimpl
+from evaluation.runs import full, load, part, row, simple_worlds
+
+FORMATS = ["affine", "ccl-core", "ccl-min", "json", "prose", "trace"]
+ENCODERS = ["best-fit", "oracle", "truncate", "values-only", "wrong-world"]
+
+
+def test_every_format_and_encoder_takes_part_in_bytes_and_tokens(cli, hub):
+    done = cli("bench", "--count", 4, "-o", "out", "--json")
+    assert done.exit_code == 0
+    summary = json.loads(done.stdout)
+    found = {(one["unit"], one["format"], one["system"]): one for one in summary["systems"]}
+    assert sorted(found) == list(product(["bytes", "gpt2"], FORMATS, ENCODERS))
+    assert all(one["missing"] == one["unscored"] == 0 for one in found.values())
+    for unit, format in product(["bytes", "gpt2"], FORMATS):
+        auc = {name: found[unit, format, name]["auc"] for name in ENCODERS}
+        assert auc["best-fit"] >= auc["oracle"] and auc["wrong-world"] < 0.05
+        assert found[unit, format, "best-fit"]["overrun"] == 0
+    assert summary["versions"]["generator"] and list(summary["versions"]["encoders"]) == ENCODERS
+
+
+def test_bench_is_worlds_then_encode_then_eval_wherever_it_runs(tmp_path):
+    worlds = closurekit.worlds(9, seed=3)
+    for encoder in ENCODERS:
+        closurekit.encode(worlds, encoder=encoder, format="ccl-min", seed=3, output=tmp_path / "codes")
+    result = bench(count=9, seed=3, units="bytes", formats="ccl-min", jobs=2, output=tmp_path)
+    assert result.systems == evaluate(worlds, tmp_path / "codes", seed=3).systems
+    codes = [sorted(one["code"] for one in load(tmp_path / name)) for name in ("codes", "scores.jsonl")]
+    assert codes[0] == codes[1]
+
+
+def test_the_ranking_in_a_terminal(cli):
+    shown = cli(
+        "bench", "--count", 3, "--unit", "bytes", "--format", "json", "--format", "ccl-min", "-o", "out"
+    )
+    _, header, *rows = shown.stdout.strip().splitlines()
+    assert header.split() == ["#", "format", *ENCODERS]
+    assert [line.split()[:2] for line in rows] == [["1", "ccl-min"], ["2", "json"]]
+
+
+class Semicolons(Tokenizer):
+    """A unit in which one statement is free and two are dear."""
+
+    name = "semicolons"
+
+    def count(self, text):
+        return 1000 * text.count(";") + text.count(".")
+
+
+class Picky(Format):
+    name = "picky"
+
+    def decode(self, text):
+        return AFFINE.decode(text)
+
+    def encode(self, facts, *, goal, measure):
+        raise closurekit.EncodeError("not today")
+
+
+class Plugin:
+    @hookimpl
+    def register_tokenizers(self):
+        return [Semicolons()]
+
+    @hookimpl
+    def register_formats(self):
+        return [Picky()]
+
+
+def test_an_order_that_changes_with_the_unit_is_pointed_out():
+    writers = {"whole": full, "brief": part, "silent": lambda n: ""}
+    codes = [row(f"w{n}", write(n), system=name) for name, write in writers.items() for n in range(3)]
+    options = {"units": ["bytes", "semicolons"], "recount": True, "registry": Registry([Plugin()])}
+    (change,) = evaluate(simple_worlds(3), codes, **options).order_changes
+    assert (change.first, change.second) == ("whole/affine (recount)", "brief/affine (recount)")
+    assert (change.ahead_in, change.behind_in, change.clear) == ("bytes", "semicolons", True)
+    assert (change.lead, change.deficit) == pytest.approx((2 / 3, -1 / 3))
+
+
+def test_an_installed_format_that_fails_is_named_and_stops_nothing():
+    options = {"count": 2, "units": "bytes", "encoders": "oracle", "registry": Registry([Plugin()])}
+    result = bench(**options)
+    assert sorted(one.format for one in result.systems) == FORMATS
+    assert "oracle/picky failed on 8 of its requests, first with: not today" in result.notes
+    with pytest.raises(PluginError, match="not today"):
+        bench(formats="picky", **options)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"), [({"formats": "chat"}, "read but not written"), ({"count": 0}, "the count")]
+)
+def test_refusals(options, message):
+    with pytest.raises(InputError, match=message):
+        bench(units="bytes", **options)
