@@ -1,17 +1,33 @@
 """The scorer `closurekit/closure_score` for Inspect. It needs the extra `closurekit[inspect]`."""
 
 import json
+from collections.abc import Iterator
 
-from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
+from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, mean, metric, scorer, stderr
 from inspect_ai.solver import TaskState
 
+from closurekit._codes.results import ScoreResult
 from closurekit._files import dump_row
 from closurekit._services.reward import score_row
 
 __all__ = ["closure_score"]
 
 
-@scorer(metrics=[mean(), stderr()])  # type: ignore[untyped-decorator]
+@metric  # type: ignore[untyped-decorator]
+def world_stderr() -> Metric:
+    """The standard error, clustered: a world's samples at several ratios are not independent."""
+
+    def clustered(sample: SampleScore) -> SampleScore:
+        world = (sample.sample_metadata or {}).get("world", sample.sample_id)
+        return sample.model_copy(update={"sample_metadata": {"world": str(world)}})
+
+    def compute(scores: list[SampleScore]) -> float:
+        return float(stderr(cluster="world")(list(map(clustered, scores))))
+
+    return compute
+
+
+@scorer(metrics=[mean(), world_stderr()])  # type: ignore[untyped-decorator]
 def closure_score(format: str | None = None, unit: str | None = None, align: bool = False) -> Scorer:
     """The `score` of the command line, with all its other keys as the score's metadata.
 
@@ -23,17 +39,19 @@ def closure_score(format: str | None = None, unit: str | None = None, align: boo
         row = {"facts": "\n".join(target.target) or None, **state.metadata}
         code = state.output.completion
         result = score_row(code, row, format=format, unit=unit, align=align)
-        fit = (
-            "" if result.fits else f", but its size {result.size} is over the allowance of {result.allowance}"
-        )
-        errors = "".join(
-            f"\n{one.line}:{one.column}: {one.code}: {one.message}" for one in result.diagnostics
-        )
         return Score(
             value=float(result.score),
             answer=code,
-            explanation=f"{result.verdict}: {result.shared} of {result.union} items shared{fit}{errors}",
+            explanation="\n".join(_explanation(result)),
             metadata=json.loads(dump_row(result.as_json())),
         )
 
     return score
+
+
+def _explanation(result: ScoreResult) -> Iterator[str]:
+    yield f"{result.verdict}: {result.shared} of {result.union} items shared"
+    if result.size is not None and not result.fits:
+        yield f"its size of {result.size} is over the allowance of {result.allowance}"
+    for one in result.diagnostics:
+        yield f"{one.line}:{one.column}: {one.code}: {one.message}"

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 import closurekit
+from closurekit._files import dump_row
+from closurekit._services.encode_journal import open_journal
 from closurekit.sdk import Encoder, Reply
 
 ORACLE = ["encode", "worlds.jsonl", "--encoder", "oracle", "--format", "affine", "-o", "codes.jsonl"]
@@ -52,6 +54,28 @@ def test_a_file_saved_on_windows_resumes(cli):
     assert "0 written, 8 already there" in cli(*ORACLE).stdout
 
 
+def test_every_place_that_a_kill_can_cut_a_row_is_mended():
+    row = {"world": "é\n\\😀", "ratio": -1.5e-9, "a": [None, True, False, {"b": {}}], "seed": 10}
+    line = dump_row(row).encode()
+    for cut in range(1, len(line) - 1):
+        Path("rows.jsonl").write_bytes(line[:cut])
+        with open_journal("rows.jsonl", sync=False) as journal:
+            assert list(journal.rows()) == []
+            journal.append(row)
+        assert Path("rows.jsonl").read_bytes() == line
+
+
+def test_a_file_that_went_through_a_table_resumes(cli, rows, write_rows):
+    cli(*ORACLE)
+    retyped = zip(rows(), ["0", 0.0] * 4, strict=True)
+    write_rows(
+        "codes.jsonl",
+        [row | {"seed": seed, "system": "oracle ", "ratio": str(row["ratio"])} for row, seed in retyped],
+    )
+    assert "0 written, 8 already there" in cli(*ORACLE).stdout
+    assert sorted(path.name for path in Path().iterdir()) == ["codes.jsonl", "worlds.jsonl"]
+
+
 def test_a_changed_world_is_not_answered_by_its_old_code(cli, rows, worlds_file):
     cli(*ORACLE)
     worlds_file.write_text(worlds_file.read_text().replace("a = 4", "a = 5"))
@@ -63,7 +87,18 @@ def test_a_changed_world_is_not_answered_by_its_old_code(cli, rows, worlds_file)
     ] * 4
 
 
-@pytest.mark.parametrize("content", ["my notes", '{"id": "w1"}\n', '{"world": "w1", "co\n{}\n'])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "my notes",
+        '{"world": "w1", "code": "", "schema_version": 2}',
+        '{"world": 1}\r{"world": 2}\r',
+        '{"world": "w1", "code": "",}',
+        '{"world": 1},',
+        '{"id": "w1"}\n',
+        '{"world": "w1", "co\n{}\n',
+    ],
+)
 def test_another_kind_of_file_is_left_alone(cli, content):
     Path("codes.jsonl").write_text(content)
     result = cli(*ORACLE, "--overwrite")

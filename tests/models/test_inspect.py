@@ -48,6 +48,7 @@ def test_the_scorer_gives_the_numbers_of_eval(cli, rows, server):
         assert (score.value, score.answer) == (row["score"], row["code"])
         assert score.metadata.items() <= row.items()
     assert log.results.scores[0].metrics["mean"].value == system.mean_score == (3 * 1 + 4 / 4) / 8
+    assert log.results.scores[0].metrics["world_stderr"].value == pytest.approx((3 / 4 - 1 / 4) / 2)
     assert "over the allowance of 9" in found["w1|ccl-min|bytes|0.3|0"].explanation
 
 

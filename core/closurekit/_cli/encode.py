@@ -31,8 +31,6 @@ def read_template(_: click.Context, __: click.Parameter, file: str | None) -> st
     return None if file is None else read_text(file).replace("\r\n", "\n")
 
 
-_template = read_template
-
 # No defaults here: only what was given reaches the encoder, which refuses what it does not take.
 model_options = _together(
     click.option("--max-tokens", type=click.IntRange(min=1), help="The cap on a model's response."),

@@ -198,9 +198,6 @@ def guarded(
         raise PluginError(f"{encoder.name} raised {type(error).__name__}: {error}") from error
 
 
-_grid, _replies = checked_grid, replies_to
-
-
 def progress_bar(items: Iterable[T], done: int, total: int, unit: str, shown: bool) -> Iterable[T]:
     """A bar on standard error, if that is a terminal."""
     return tqdm(items, initial=done, total=total, unit=unit, leave=False, disable=None if shown else True)

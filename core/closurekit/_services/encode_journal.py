@@ -3,15 +3,16 @@
 import hashlib
 import json
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 from filelock import FileLock, Timeout
 
 from closurekit._errors import InputError
-from closurekit._files import StrPath, dump_row, parse_row, read_lines, replacing
+from closurekit._files import SCHEMA_VERSION, StrPath, dump_row, parse_row, read_lines, replacing
 
 _ROW_OPENING = b'{"world": '
 
@@ -19,6 +20,20 @@ _ROW_OPENING = b'{"world": '
 def digest(value: object) -> str:
     """A short fingerprint of anything that has a JSON form."""
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:20]
+
+
+def _torn(line: bytes) -> bool:
+    """Whether a line is a row of ours with nothing wrong but a missing end. No other may be dropped."""
+    if line.endswith(b"\n") or not line.isascii() or not _ROW_OPENING.startswith(line[: len(_ROW_OPENING)]):
+        return False
+    try:
+        json.loads(line)
+    except json.JSONDecodeError as error:
+        in_last_token = error.msg != "Extra data" and re.fullmatch(rb"[-+.\w\\]*", line[error.pos :])
+        return error.msg.startswith("Unterminated string") or bool(in_last_token)
+    except (ValueError, RecursionError):
+        pass
+    return False
 
 
 class Journal:
@@ -37,13 +52,17 @@ class Journal:
             return
         for number, line in read_lines(self.path):
             try:
-                yield number, parse_row(line)
+                row = parse_row(line)
             except InputError as error:
-                if line.endswith(b"\n") or not _ROW_OPENING.startswith(line[: len(_ROW_OPENING)]):
+                if not _torn(line):
                     raise InputError(
                         f"{self.path}:{number}: {error}; mend or delete that line, or write to another file"
                     ) from error
                 self._torn_bytes = len(line)
+                return
+            if isinstance(version := row.get("schema_version"), int | float) and version > SCHEMA_VERSION:
+                raise InputError(f"{self.path}:{number}: schema_version {version} needs a newer closurekit")
+            yield number, row
 
     def replace(self, stale: Callable[[dict[str, Any]], object]) -> None:
         """Drop the stale rows, but only at the first `append`: a run that fails outright destroys nothing."""
@@ -102,4 +121,6 @@ def open_journal(path: StrPath, *, sync: bool = True) -> Iterator[Journal]:
         try:
             journal.close()
         finally:
+            with suppress(OSError):  # Windows removes it on release, and not before
+                os.unlink(lock.lock_file)
             lock.release()

@@ -1,5 +1,6 @@
 """What a row remembers of its making, and which rows of an earlier run still answer this one."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -28,6 +29,16 @@ def encoder_settings(encoder: Encoder) -> dict[str, Any]:
     """An encoder's identity, short enough for every row: a prompt is stored as its digest."""
     own = {key: digest(value) if key == "prompt" else value for key, value in encoder.settings().items()}
     return own | {"encoder": encoder.name, "encoder_version": encoder.version}
+
+
+def _holds(row: Mapping[str, Any], **fields: object) -> bool:
+    """Whether the row has these values as `eval` reads them, to which the seeds 1, 1.0 and "1" are one."""
+
+    def plain(value: object) -> str:
+        text = str(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
+        return unicodedata.normalize("NFC", text)
+
+    return all(plain(row.get(key, "")) == plain(value) for key, value in fields.items())
 
 
 class Run:
@@ -82,11 +93,11 @@ class Run:
                 f"this code of {self.system} in {self._format} cannot be reused: {change}. Write to another "
                 "file, name this run with --system, or replace such rows with --overwrite"
             )
-        ours = self._same_system(row) and (row.get("unit"), row.get("seed")) == (self._unit, self._seed)
+        ours = self._same_system(row) and _holds(row, unit=self._unit, seed=self._seed)
         return (world_id(row["world"]), exact_ratio(row.get("ratio"))) if ours and not change else None
 
     def _same_system(self, row: Mapping[str, Any]) -> bool:
-        return (row.get("system"), row.get("format")) == (self.system, self._format)
+        return _holds(row, system=self.system, format=self._format)
 
     def change(self, row: Mapping[str, Any]) -> str | None:
         """What differs, if the row is of this system and format but was not made as this run makes them."""
@@ -95,7 +106,7 @@ class Run:
         old, new = row.get("settings"), self._settings
         if not isinstance(old, dict):
             return "it does not record its settings"
-        keys = (old.keys() | new.keys()) - ({"unit_version"} if row.get("unit") != self._unit else set())
+        keys = (old.keys() | new.keys()) - (set() if _holds(row, unit=self._unit) else {"unit_version"})
         unlike = [key for key in sorted(keys) if old.get(key) != new.get(key)]
         # JSON turns a tuple into a list, which is no change.
         if changed := [key for key in unlike if digest(old.get(key)) != digest(new.get(key))]:

@@ -62,7 +62,8 @@ def quizzes(stored: Stored, ask: str, count: int | None, seed: int) -> tuple[dic
         raise InputError(f"ask is {' or '.join(map(repr, ASKS))}, not {ask!r}")
     if count is not None and (type(count) is not int or count < 1):
         raise InputError(f"count is a whole number from 1, not {count!r}")
-    ids, chosen, passed_over = sorted(stored.worlds), {}, 0
+    ids, passed_over = sorted(stored.worlds), 0
+    chosen: dict[str, Quiz] = {}
     for place in seeded(seed).permutation(len(ids)):
         if len(chosen) == count:
             break

@@ -80,7 +80,6 @@ def score_row(
     format: str | None,
     unit: str | None,
     align: bool,
-    explain: bool = False,
     registry: Registry | None = None,
 ) -> ScoreResult:
     """Score a code against a dataset's row. A fault in the row is the caller's, and raises."""
@@ -96,7 +95,6 @@ def score_row(
         tokenizer,
         allowance=_allowance(row, tokenizer),
         align=align,
-        explain=explain,
     )
 
 

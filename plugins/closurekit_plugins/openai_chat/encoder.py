@@ -52,7 +52,8 @@ class OpenAIEncoder(ModelEncoder):
 
     def open(self, model: str, **options: Any) -> "OpenAIEncoder":
         base_url = options.get("base_url", os.environ.get("OPENAI_BASE_URL", OPENAI_URL))
-        return replace(self, name=f"openai:{model}", **options | {"base_url": _checked_url(base_url)})
+        options["base_url"] = _checked_url(str(base_url))
+        return replace(self, name=f"openai:{model}", **options)
 
     def settings(self) -> Mapping[str, Any]:
         decisive = ("base_url", "prompt", "max_tokens", "temperature", "reasoning_effort")
