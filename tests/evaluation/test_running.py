@@ -1,15 +1,10 @@
 """Where and how a run goes: in processes, on a cluster, cut off, or out of disk."""
 
-import json
 import os
 import shutil
 import signal
 import socket
-import subprocess
-import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
@@ -19,6 +14,7 @@ from closurekit._services.evaluation import references
 from closurekit._services.evaluation.folder import drafting
 from closurekit._services.executors import ordered_map
 from evaluation.runs import PAPER_CODES, PAPER_WORLDS, contents, full, load, row, save, simple_worlds
+from processes import cluster, eventually, started
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="these tests send POSIX signals")
 
@@ -50,25 +46,6 @@ def local(tmp_path_factory):
 def folder(tmp_path):
     prepare(tmp_path)
     return tmp_path
-
-
-@contextmanager
-def started(folder, *command):
-    with open(folder / "stderr", "a") as log:
-        process = subprocess.Popen([sys.executable, "-m", *command], cwd=folder, stdout=log, stderr=log)
-    try:
-        yield process
-    finally:
-        process.kill()
-        process.wait()
-
-
-def eventually(found):
-    deadline = time.monotonic() + 120
-    while not (value := found()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return value
 
 
 def waiting_process(folder):
@@ -186,26 +163,6 @@ def test_a_dead_worker_process_is_reported(folder):
         os.kill(waiting_process(folder), signal.SIGKILL)
         assert run.wait(60) == 2
     assert "a worker process died" in (folder / "stderr").read_text()
-
-
-@contextmanager
-def cluster(folder, size):
-    """A Dask scheduler and its workers on loopback: the address, the scheduler, and the workers by id."""
-    distributed = pytest.importorskip("distributed")
-    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    file = folder / "scheduler.json"
-    with ExitStack() as stack:
-        command = ["distributed.cli.dask_scheduler", *local, "--port", "0", "--scheduler-file", file]
-        scheduler = stack.enter_context(started(folder, *command))
-        eventually(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
-        address = json.loads(file.read_text())["address"]
-        command = ["distributed.cli.dask_worker", address, *local, "--no-nanny", "--nthreads", "1"]
-        workers = [
-            stack.enter_context(started(folder, *command, "--local-directory", folder)) for _ in range(size)
-        ]
-        with distributed.Client(address, set_as_default=False) as client:
-            client.wait_for_workers(size, timeout=120)
-        yield address, scheduler, {worker.pid: worker for worker in workers}
 
 
 def test_dask_with_a_worker_killed_mid_run_writes_the_same_bytes(folder, local):

@@ -1,4 +1,4 @@
-"""Fuzz the reader of codes files, through a whole evaluation: every line is scored or reported."""
+"""Fuzz the reader of codes files: every line is scored or reported."""
 
 import json
 from pathlib import Path
@@ -10,6 +10,8 @@ with instrumented():
     from closurekit import evaluate
     from closurekit._files import read_lines
     from closurekit._reports.benchmark.text import evaluation_text
+    from closurekit._services.evaluation.plan import Plan
+    from closurekit._services.evaluation.rows import CodeReader
     from closurekit.sdk import hookimpl
     from closurekit_plugins import formats, tokenizers
 
@@ -25,6 +27,7 @@ class OnlyBytes:
 REGISTRY = closurekit.Registry([formats, OnlyBytes()], installed=False)
 V1 = Path(__file__).parents[1] / "fixtures" / "v1" / "eval"
 WORLDS = closurekit.load_worlds(V1 / "scored-worlds.jsonl")
+SEEN = set()
 FILE = scratch_file("codes.jsonl")
 KEYS = ("world", "system", "format", "code", "unit", "ratio", "seed", "schema_version", "world_digest")
 WORDS = [f'"{key}": ' for key in KEYS]
@@ -46,11 +49,22 @@ WORDS += [
 
 def target(data):
     FILE.write_bytes(data)
+    left_out = []
+    reader = CodeReader(
+        {world.id: world for world in WORLDS}, Plan(format="affine"), REGISTRY, left_out.append
+    )
     try:
-        result = evaluate(WORLDS, FILE, format="affine", recount=len(data) % 2, registry=REGISTRY)
+        rows = [json.loads(code.line) for code in reader.read(FILE)]
     except closurekit.InputError:
         return
-    assert result.scored + result.unusable == len(list(read_lines(FILE)))
+    assert len(rows) + len(left_out) == len(list(read_lines(FILE)))
+    # A whole evaluation is slow, so it runs only when a row brings a field that is new.
+    fields = {(key, str(row[key])[:8]) for row in rows for key in ("system", "format", "ratio", "seed")}
+    if fields <= SEEN:
+        return
+    SEEN.update(fields)
+    result = evaluate(WORLDS, FILE, format="affine", recount=len(data) % 2, registry=REGISTRY)
+    assert (result.scored, result.unusable) == (len(rows), len(left_out))
     for system in result.systems:
         assert 0 <= system.mean_score <= 1 and 0 <= (system.auc or 0) <= 1 and system.missing >= 0
     json.dumps(result.as_json(), allow_nan=False)
