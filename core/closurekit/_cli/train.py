@@ -32,7 +32,7 @@ from closurekit._training.plan import TRAINING_PROMPT
 @click.option("--minutes", type=float, help="Stop sooner, after this much training in all.")
 @click.option("--check-every", default=200, show_default=True, help="Steps between checkpoints.")
 @click.option("--batch-size", default=8, show_default=True, help="Examples in each step.")
-@click.option("--learning-rate", default=1e-3, show_default=True, help="Of AdamW.")
+@click.option("--learning-rate", default=4e-4, show_default=True, help="Of AdamW.")
 @click.option("--rank", default=16, show_default=True, help="Of LoRA, on every linear layer.")
 @click.option(
     "--prompt", metavar="FILE", callback=read_template, help="A template in place of our short one."

@@ -1,5 +1,6 @@
 """Getting an audit's codes, and what the correct ones cost, without asking twice for what is on disk."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -59,11 +60,15 @@ class Asker:
                     correct.append((request, self._teacher.encode(request)))
         try:
             costs = zip(correct, model.bits_many(correct), strict=True)
-            return {request.world.id: float(bits) for (request, _), bits in costs}
+            paid = {request.world.id: float(bits) for (request, _), bits in costs}
         except ClosurekitError:
             raise
         except Exception as error:
             raise PluginError(f"{model.name} gave no bits: {type(error).__name__}: {error}") from error
+        for world, bits in paid.items():
+            if not math.isfinite(bits):
+                raise PluginError(f"{model.name} gave no bits for world {world}, but {bits}")
+        return paid
 
     def _key(self, intervention: str | None, request: Request) -> str:
         world, format = request.world, request.format

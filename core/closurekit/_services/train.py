@@ -42,7 +42,7 @@ def train(
     minutes: float | None = None,
     check_every: int = 200,
     batch_size: int = 8,
-    learning_rate: float = 1e-3,
+    learning_rate: float = 4e-4,
     rank: int = 16,
     prompt: str = TRAINING_PROMPT,
     device: str | None = None,
@@ -83,7 +83,8 @@ def train(
         **asdict(recipe),
         "worlds": _fingerprint(train_worlds),
         "dev": _fingerprint(dev_worlds),
-        "versions": {part.name: part.version for part in (form, teacher, *tokenizers)},
+        "versions": {form.name: form.version, teacher.name: teacher.version}
+        | {tokenizer.name: tokenizer.version for tokenizer in tokenizers},
     }
     held_out = dev_batches(partial(lesson, dev_worlds), len(dev_worlds), len(budgets), size=batch_size)
     batches = partial(

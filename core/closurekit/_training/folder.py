@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
+from pydantic import BaseModel, Field
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
@@ -25,6 +26,14 @@ class Checkpoint(NamedTuple):
     learner: dict[str, Any]
     best: dict[str, Any]
     """The adapter's weights at the best check so far."""
+
+
+class _Stored(BaseModel, strict=True, allow_inf_nan=False):
+    """The part of a checkpoint that is not tensors."""
+
+    schema_version: int
+    settings: dict[str, Any]
+    history: list[Check] = Field(min_length=1)
 
 
 @contextmanager
@@ -46,19 +55,22 @@ def read_checkpoint(folder: Path, settings: Mapping[str, Any]) -> Checkpoint | N
         return None
     try:
         with safe_open(path, "pt") as file:
-            run = json.loads(file.metadata()["run"])
-            tensors = file.get_tensors()
-        history = [Check(**check) for check in run["history"]]
-        earlier = {"schema_version": run["schema_version"], **run["settings"]}
-    except (SafetensorError, ValueError, LookupError, TypeError) as error:
-        raise InputError(f"{path} is damaged, or is no checkpoint ({error}); choose a new folder") from error
+            run = _Stored.model_validate_json((file.metadata() or {}).get("run", ""))
+            tensors = {name: file.get_tensor(name) for name in file.offset_keys()}
+    except (SafetensorError, ValueError, RuntimeError) as error:
+        raise damaged(folder) from error
+    earlier = {**run.settings, "schema_version": run.schema_version}
     for key, value in {"schema_version": SCHEMA_VERSION, **settings}.items():
         if earlier.get(key) != value:
             raise InputError(
                 f"{folder} holds a run with {key} {earlier.get(key)!r}, not {value!r}; "
                 "repeat its settings to resume it, or choose a new folder"
             )
-    return Checkpoint(history, _under("learner/", tensors), _under("best/", tensors))
+    return Checkpoint(run.history, _under("learner/", tensors), _under("best/", tensors))
+
+
+def damaged(folder: Path) -> InputError:
+    return InputError(f"{folder / CHECKPOINT} is damaged, or is no checkpoint; choose a new folder")
 
 
 def write_checkpoint(folder: Path, settings: Mapping[str, Any], checkpoint: Checkpoint) -> None:

@@ -12,6 +12,7 @@ from transformers.pytorch_utils import Conv1D
 from closurekit._errors import InputError
 from closurekit._training.plan import Example, Recipe, Trainable
 
+_MOMENTS = ("exp_avg", "exp_avg_sq", "step")
 _WARM_UP_STEPS = 20
 _AVERAGING = 9
 """Step t enters the average with weight 9/(t+8), so the average looks back over about a tenth of the run."""
@@ -50,7 +51,7 @@ class Learner:
         except torch.OutOfMemoryError as error:
             raise InputError("training ran out of memory; lower --batch-size") from error
         if not torch.nn.utils.clip_grad_norm_(self.weights, 1.0).isfinite():
-            raise InputError(f"training diverged at step {step}; start again with a lower --learning-rate")
+            raise diverged(step)
         self.optimiser.step()
         self.optimiser.zero_grad()
         for mean, weight in zip(self.average, self.weights, strict=True):
@@ -74,22 +75,29 @@ class Learner:
 
     def state(self) -> dict[str, Any]:
         """All that the next step depends on, as plain tensors."""
-        tensors = {}
+        tensors: dict[str, Any] = {}
         for place, weight in enumerate(self.weights):
             parts = {"weight": weight, "average": self.average[place], **self.optimiser.state.get(weight, {})}
             tensors |= {f"{place}.{part}": tensor.detach().cpu() for part, tensor in parts.items()}
         return tensors
 
-    def restore(self, tensors: dict[str, Any]) -> None:
-        parts: dict[int, dict[str, Any]] = {}
-        for name, tensor in tensors.items():
-            number, _, part = name.partition(".")
-            parts.setdefault(int(number), {})[part] = tensor
+    def restore(self, tensors: dict[str, Any]) -> bool:
+        """Take up a `state`. False, with nothing changed, if it is not of this network."""
+        # A weight that has had no gradient yet has no moments.
+        moved = [place for place in range(len(self.weights)) if f"{place}.step" in tensors]
+        expected = {
+            f"{place}.{part}": () if part == "step" else weight.shape
+            for place, weight in enumerate(self.weights)
+            for part in ("weight", "average", *(_MOMENTS if place in moved else ()))
+        }
+        if {name: tensor.shape for name, tensor in tensors.items()} != expected:
+            return False
         for place, weight in enumerate(self.weights):
-            weight.data.copy_(parts[place].pop("weight"))
-            self.average[place].copy_(parts[place].pop("average"))
-        moments = {place: rest for place, rest in parts.items() if rest}
-        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})
+            weight.data.copy_(tensors[f"{place}.weight"])
+            self.average[place].copy_(tensors[f"{place}.average"])
+        state = {place: {part: tensors[f"{place}.{part}"] for part in _MOMENTS} for place in moved}
+        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": state})
+        return True
 
     @contextmanager
     def _averaged(self) -> Iterator[None]:
@@ -101,3 +109,7 @@ class Learner:
         finally:
             for weight, data in zip(self.weights, live, strict=True):
                 weight.data = data
+
+
+def diverged(step: int) -> InputError:
+    return InputError(f"training diverged at step {step}; start again with a lower --learning-rate")

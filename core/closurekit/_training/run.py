@@ -11,8 +11,8 @@ from typing import Any
 
 from tqdm import tqdm
 
-from closurekit._training.folder import Checkpoint, read_checkpoint, write_adapter, write_checkpoint
-from closurekit._training.learner import Learner
+from closurekit._training.folder import Checkpoint, damaged, read_checkpoint, write_adapter, write_checkpoint
+from closurekit._training.learner import Learner, diverged
 from closurekit._training.plan import Bounds, Check, Example, TrainResult, best_check
 
 
@@ -26,7 +26,8 @@ class Run:
         self.history, state, self.best = read_checkpoint(folder, settings) or Checkpoint([], {}, {})
         self.began = monotonic() - (self.history[-1].seconds if self.history else 0)
         if self.history:
-            learner.restore(state)
+            if not learner.restore(state) or _shapes(self.best) != _shapes(learner.adapter_weights()):
+                raise damaged(folder)
             self._export()  # a kill may have come between the checkpoint and the adapter
         else:
             self._check(0, None)
@@ -52,6 +53,8 @@ class Run:
 
     def _check(self, step: int, train_bits: float | None, bar: "tqdm[Any] | None" = None) -> None:
         dev_bits = self.learner.dev_bits(self.dev)
+        if not math.isfinite(dev_bits):
+            raise diverged(step)
         seconds = round(monotonic() - self.began, 3)
         self.history.append(Check(step=step, seconds=seconds, train_bits=train_bits, dev_bits=dev_bits))
         if best_check(self.history).step == step:
@@ -81,3 +84,7 @@ class Run:
             dev_bits=best.dev_bits,
             history=tuple(self.history),
         )
+
+
+def _shapes(tensors: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: tensor.shape for name, tensor in tensors.items()}

@@ -40,8 +40,8 @@ class LocalModel(ModelEncoder):
         self.name = f"hf:{model}"
         self.batch_size, self.max_tokens, self.temperature = batch_size, max_tokens, float(temperature)
         self.adapter = None if adapter is None else read_adapter(Path(adapter), model)
-        self.prompt = prompt or (self.adapter and self.adapter.prompt) or self.prompt
-        self.only_format = self.adapter.format if self.adapter and prompt is None else None
+        self.taught = self.adapter.record if self.adapter and prompt is None else None
+        self.prompt = self.taught.prompt if self.taught else prompt or self.prompt
         self.network, self.tokenizer, self.revision = load_model(model, choose_device(device))
         ends = self.network.generation_config.eos_token_id
         ends = [self.tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])]
@@ -71,10 +71,8 @@ class LocalModel(ModelEncoder):
                 if len(tokens) + self.max_tokens <= self.window:
                     ready.append((prompt, tokens))
                 else:
-                    yield (
-                        prompt,
-                        Reply(error=f"{self._too_long(len(tokens), self.max_tokens)} (--max-tokens)"),
-                    )
+                    reason = self._too_long(len(tokens), self.max_tokens)
+                    yield prompt, Reply(error=f"{reason} (--max-tokens)")
             for batch in _chunks(sorted(ready, key=lambda pair: len(pair[1])), self.batch_size):
                 yield from self._answer(batch)
 
@@ -127,10 +125,12 @@ class LocalModel(ModelEncoder):
         return list(self.tokenizer.encode(chat, add_special_tokens=False))
 
     def _checked(self, request: Request) -> Request:
-        if self.only_format not in (None, request.format.name):
+        taught = self.taught
+        if taught and not (request.format.name == taught.format and request.unit in taught.units):
             raise InputError(
-                f"the adapter was trained to write `{self.only_format}`, not `{request.format.name}`; "
-                "change --format, or give a --prompt to try it all the same"
+                f"the adapter was trained to write {taught.format} in {' or '.join(taught.units)}, "
+                f"not {request.format.name} in {request.unit}; change --format or --unit, "
+                "or give a --prompt to try it all the same"
             )
         return request
 

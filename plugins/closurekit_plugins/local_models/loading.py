@@ -1,14 +1,14 @@
 """Opening a model and its adapter. Weights are read from safetensors only, and no model's code is run."""
 
 import hashlib
-import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import torch
 from huggingface_hub import hf_hub_download
 from peft import PeftModel
+from pydantic import BaseModel, ValidationError
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 from closurekit import InputError, PluginError
@@ -17,13 +17,23 @@ _ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
 _RECORD = "translator.json"
 
 
+class Record(BaseModel, strict=True, frozen=True):
+    """What `closurekit train` noted beside an adapter, as far as using it goes."""
+
+    schema_version: Literal[1]
+    model: str
+    local: bool
+    revision: str
+    format: str
+    units: list[str]
+    prompt: str
+
+
 class Adapter(NamedTuple):
     folder: Path
     digest: str
-    prompt: str | None = None
-    """What `closurekit train` recorded, like the fields below. Another tool's adapter has no record."""
-    model: str | None = None
-    format: str | None = None
+    record: Record | None
+    """Another tool's adapter has none."""
 
 
 def choose_device(name: str | None) -> Any:
@@ -80,20 +90,27 @@ def read_adapter(folder: Path, model: str) -> Adapter:
                 "or a PEFT adapter saved as safetensors (a pickled .bin is never read)"
             )
     digest = _digest(folder / name for name in _ADAPTER_FILES)
-    if not (folder / _RECORD).exists():
-        return Adapter(folder, digest)
+    record = _read_record(folder / _RECORD) if (folder / _RECORD).exists() else None
+    # Hub names are compared with hub names and folders with folders: a folder may be a copy of any model.
+    if record and record.local == Path(model).is_dir():
+        same = record.revision == _revision(model) if record.local else record.model.lower() == model.lower()
+        if not same:
+            raise InputError(
+                f"the adapter {folder} was trained on `{record.model}` at revision {record.revision}, "
+                f"and `{model}` is another model"
+            )
+    return Adapter(folder, digest, record)
+
+
+def _read_record(path: Path) -> Record:
+    refusal = f"{path} is damaged, or was written by a later closurekit"
     try:
-        record = json.loads((folder / _RECORD).read_text(encoding="utf-8-sig"))
-        version, fields = record["schema_version"], [record[key] for key in Adapter._fields[2:]]
-    except (ValueError, LookupError, TypeError, RecursionError) as error:
-        raise InputError(f"{folder / _RECORD} is not as `closurekit train` wrote it: {error!r}") from error
-    if version != 1 or not all(isinstance(field, str) for field in fields):
-        raise InputError(f"{folder / _RECORD} is damaged, or was written by a later closurekit")
-    adapter = Adapter(folder, digest, *fields)
-    # Only hub names can be compared: a folder may be a copy of any model.
-    if not record.get("local") and not Path(model).is_dir() and fields[1].lower() != model.lower():
-        raise InputError(f"the adapter {folder} was trained on `{adapter.model}`, not on `{model}`")
-    return adapter
+        return Record.model_validate_json(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(": ".join(map(str, [refusal, *first["loc"], first["msg"]]))) from error
 
 
 def apply_adapter(network: Any, adapter: Adapter) -> Any:
