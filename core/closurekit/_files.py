@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeAlias
@@ -91,10 +91,12 @@ def parse_row(line: bytes) -> dict[str, Any]:
     except UnicodeDecodeError as error:
         raise InputError(not_utf8(error)) from error
     except json.JSONDecodeError as error:
-        raise InputError(
-            f"not JSON ({error.msg.removesuffix(' at')} at column {error.pos + 1}); "
-            "expected one whole object on each line"
-        ) from error
+        cause = f"{error.msg.removesuffix(' at')} at column {error.pos + 1}"
+        if b"\r" in line.strip():
+            cause = "the lines end in CR alone, so save the file with LF or CRLF"
+        elif line.removeprefix(b"\xef\xbb\xbf").strip() in (b"[", b"{"):
+            cause = "this opens one JSON value that is spread over many lines"
+        raise InputError(f"not JSON ({cause}); expected one whole object on each line") from error
     except InputError:
         raise
     except (ValueError, RecursionError) as error:
@@ -147,5 +149,10 @@ def replacing(path: StrPath) -> Iterator[IO[str]]:
             stream.flush()
             os.fsync(stream.fileno())
         draft.replace(target)
+    except OSError as error:
+        if error.filename == str(draft):
+            error.filename = os.fspath(path)
+        raise
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()

@@ -15,7 +15,48 @@ with instrumented():
     closurekit.check("", FORMAT)
 
 LIMITS = closurekit.Limits(work=100_000)
-WORDS = ["<think>", "</think>", "```", "GIVEN:", "GOAL:", "GOAL=", "ANS:", "EQ[e1]:", "CHECK[c1]:", "arith:", "==", ":=", ".value", "VAL={", "OFF={", "MUL={", "SUM={", "LIN={", "@", "@2", "is", "plus", "minus", "times", '"facts":', '"lhs":', '"rhs":', '"goal":', "\\ud800", "1e5", "1,000", "/0", "**", "−", "×", "é", "सेब", "\\frac{", "\\cdot", "$$"]
+WORDS = [
+    "<think>",
+    "</think>",
+    "```",
+    "GIVEN:",
+    "GOAL:",
+    "GOAL=",
+    "ANS:",
+    "EQ[e1]:",
+    "CHECK[c1]:",
+    "arith:",
+    "==",
+    ":=",
+    ".value",
+    "VAL={",
+    "OFF={",
+    "MUL={",
+    "SUM={",
+    "LIN={",
+    "@",
+    "@2",
+    "is",
+    "plus",
+    "minus",
+    "times",
+    '"facts":',
+    '"lhs":',
+    '"rhs":',
+    '"goal":',
+    "\\ud800",
+    "1e5",
+    "1,000",
+    "/0",
+    "**",
+    "−",
+    "×",
+    "é",
+    "सेब",
+    "\\frac{",
+    "\\cdot",
+    "$$",
+]
 
 
 def target(data):

@@ -7,7 +7,7 @@ from math import gcd
 
 from closurekit._affine.facts import Fact, Key, Rational, divide
 from closurekit._affine.limits import DEFAULT_LIMITS, Limits
-from closurekit._affine.solver import ONE, Contradiction, Solution, Work, solve, substitute
+from closurekit._affine.solver import ONE, Contradiction, Solution, Work, active_work, solve, substitute
 
 Place = tuple[Hashable, Rational]
 """A name's class, and its offset within the class."""
@@ -88,7 +88,7 @@ class Closure:
 
     def entails(self, fact: Fact) -> bool:
         """Whether `fact` follows. Nothing follows from a contradiction, whose closure is empty."""
-        return self._consistent and not self._unentailed([fact._key])
+        return self._consistent and not self._unentailed([fact._key], active_work.get())
 
     def admits(self, facts: Iterable[Fact]) -> bool:
         """Whether `facts` can all be true together with these."""

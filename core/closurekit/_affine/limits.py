@@ -13,6 +13,7 @@ class Limits:
 
     size: int = 16 * 2**20
     statements: int = 200_000
+    symbols: int = 6_000_000
     depth: int = 100
     written_digits: int = 1_000
     computed_digits: int = 10_000
@@ -36,6 +37,7 @@ DEFAULT_LIMITS = Limits()
 _COUNTED = {
     "size": "the code is over {:,} bytes",
     "statements": "the code has over {:,} statements",
+    "symbols": "one statement, or one JSON text, has over {:,} names, numbers and signs",
     "depth": "brackets are nested over {:,} deep",
     "written_digits": "a written number has over {:,} digits",
     "computed_digits": "a computed number has over {:,} digits",

@@ -6,8 +6,11 @@ fraction-free elimination. The first is linear in the size of the input; `Work` 
 """
 
 from collections.abc import Iterable
+from contextvars import ContextVar
 from heapq import heapify, heappop, heappush
+from itertools import compress, repeat
 from math import gcd, lcm
+from operator import mul
 from typing import NamedTuple, TypeAlias
 
 from closurekit._affine.facts import Key, Rational, divide
@@ -22,6 +25,8 @@ Form: TypeAlias = tuple[Row, int]
 
 _SMALL = 1 << 60
 _DENSE_FROM = 12
+_BLOCK = 12
+_EVERY_COLUMN = repeat(True)
 
 
 class Contradiction(Exception):
@@ -53,7 +58,12 @@ class Work:
             raise LimitExceeded(self.limits, "work")
 
     def spend_on(self, number: Rational) -> None:
-        self.spend(1, max(abs(number.numerator), number.denominator), number.denominator)
+        largest = max(abs(number.numerator), number.denominator)
+        self.spend(1 if type(number) is int else 3, largest, number.denominator)
+
+
+active_work: ContextVar[Work | None] = ContextVar("active_work", default=None)
+"""The steps that one code's claims may take in all. Each alone is quick, but there may be many."""
 
 
 def solve(equations: Iterable[Key], limits: Limits) -> Solution:
@@ -114,7 +124,14 @@ def _propagate(equations: Iterable[Key], work: Work) -> tuple[dict[str, Rational
 
 def substitute(equation: Key, solution: Solution, work: Work) -> Row:
     """What an equation still says once a solution is put in: empty exactly when it is entailed."""
-    return _combine([*equation[0], (ONE, -equation[1])], solution, work)[0]
+    terms, constant = equation
+    row = dict(terms)
+    if constant:
+        row[ONE] = -constant
+    if solution.values.keys().isdisjoint(row) and solution.forms.keys().isdisjoint(row):
+        work.spend(len(row), 1)
+        return row
+    return _combine(row.items(), solution, work)[0]
 
 
 def _combine(terms: Iterable[tuple[str, int]], solution: Solution, work: Work) -> Form:
@@ -228,28 +245,52 @@ def _cancel(pivot: str, row: Row, target: Row, work: Work) -> None:
 
 
 def _eliminate_dense(rows: list[Row], names: list[str], work: Work) -> list[tuple[str, Row]]:
-    """Bareiss (1968): every entry is a minor of the matrix, so each division is exact and no gcd is needed."""
-    columns = [ONE, *names]
+    """Bareiss (1968), several pivots at a time.
+
+    Every entry is a minor of the matrix, so each division is exact and no gcd is needed. A block of rows is
+    brought to diagonal form, with `minor` on the diagonal; the other rows then pay one division for it all.
+    """
+    columns = [*names, ONE]
     matrix = [[row.get(column, 0) for column in columns] for row in rows]
     pivots = []
-    previous = 1
-    while matrix and len(columns) > 1:
-        name = columns.pop()
-        leads = [line.pop() for line in matrix]
-        place = next((place for place, lead in enumerate(leads) if lead), None)
-        if place is None:
-            continue
-        top, own = matrix.pop(place), leads.pop(place)
-        pivots.append(
-            (name, {name: own} | {c: entry for c, entry in zip(columns, top, strict=True) if entry})
-        )
-        largest = max(abs(own), *map(abs, top), *map(abs, leads))
-        work.spend((len(matrix) + 1) * len(columns), largest, largest)
-        matrix = [
-            [(own * entry - lead * above) // previous for entry, above in zip(line, top, strict=True)]
-            for line, lead in zip(matrix, leads, strict=True)
-        ]
-        previous = own
-    if any(line[0] for line in matrix):
-        raise Contradiction
+    minor = 1
+    while matrix:
+        block: dict[int, list[int]] = {}
+        previous = minor
+        while matrix and len(block) < _BLOCK:
+            (line,) = _reduced([matrix.pop()], block, minor, previous, work)
+            place = next((place for place, entry in enumerate(line) if entry), None)
+            if place == len(columns) - 1:
+                raise Contradiction
+            if place is not None:
+                earlier = _reduced(list(block.values()), {place: line}, line[place], minor, work)
+                block = dict(zip([*block, place], [*earlier, line], strict=True))
+                minor = line[place]
+        for place, line in block.items():
+            pivots.append((columns[place], {name: n for name, n in zip(columns, line, strict=True) if n}))
+        kept = [place not in block for place in range(len(columns))]
+        matrix = _reduced(matrix, block, minor, previous, work, kept)
+        columns = list(compress(columns, kept))
     return pivots
+
+
+def _reduced(
+    lines: list[list[int]],
+    block: dict[int, list[int]],
+    minor: int,
+    previous: int,
+    work: Work,
+    kept: Iterable[bool] = _EVERY_COLUMN,
+) -> list[list[int]]:
+    """The `kept` columns of the lines, with the block's pivots taken out and `minor` as their new scale."""
+    if not block or not lines:
+        return lines
+    tops = list(compress(zip(*block.values(), strict=True), kept))
+    largest = max(max(map(abs, line)) for line in (*block.values(), *lines))
+    work.spend(len(lines) * len(tops) * (len(block) + 3) / 2, largest, largest)
+    reduced = []
+    for line in lines:
+        leads = [line[place] for place in block]
+        pairs = zip(compress(line, kept), tops, strict=True)
+        reduced.append([(minor * entry - sum(map(mul, leads, top))) // previous for entry, top in pairs])
+    return reduced

@@ -1,5 +1,6 @@
 """The commands on single codes: check, closure, score, count and convert."""
 
+import sys
 from collections.abc import Iterable
 from fractions import Fraction
 from itertools import islice
@@ -287,7 +288,7 @@ def convert_command(
     if output not in (None, "-"):
         with replacing(output) as stream:
             stream.write(code)
-    elif not as_json and click.get_text_stream("stdout").isatty():
+    elif not as_json and sys.stdout.isatty():
         say(code)
     elif not as_json:
         click.echo(code.encode(), nl=False)

@@ -41,7 +41,7 @@ def _registry(context: click.Context, _: click.Parameter, files: tuple[Path, ...
                 raise click.BadParameter(printable(f"{plugin}: {reason}"))
 
     def warn() -> None:
-        for plugin, reason in failures(registry):
+        for plugin, reason in () if context.meta.get("closurekit.failures_shown") else failures(registry):
             say(f"warning: plugin {plugin}: {reason}", note=True)
 
     context.call_on_close(warn)

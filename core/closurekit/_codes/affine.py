@@ -7,6 +7,7 @@ from closurekit._contracts.formats import Format, Measure
 from closurekit._syntax.diagnostics import Problem
 from closurekit._syntax.grammar import Grammar
 from closurekit._syntax.statements import Statement
+from closurekit_grammars import constrained
 
 
 class Affine(Format):
@@ -18,6 +19,7 @@ class Affine(Format):
         example="y = 2*x + 3",
         hints={r"^[^=]*==": "write one `=`, not `==`", r"^[^=]*:=": "write `=`, not `:=`"},
     )
+    constrained_grammar = constrained("affine")
     guide = (
         "Write one linear equation on each line, using names, numbers and + - * /. For example:\n"
         "x = 2\ny = x + 3\nz = 2*y\nw = x + y"

@@ -9,6 +9,7 @@ from closurekit._affine.closure import Closure
 from closurekit._affine.explain import Cited
 from closurekit._affine.facts import Fact
 from closurekit._affine.limits import DEFAULT_LIMITS, LimitExceeded, Limits, active_limits
+from closurekit._affine.solver import Work, active_work
 from closurekit._contracts.formats import Format
 from closurekit._errors import InputError
 from closurekit._files import not_utf8
@@ -108,7 +109,7 @@ def decode(
         decoded = Decoded(text, strict)
         start, end, warnings = unwrap(text, fences=not format.reads_fences)
         notes: dict[Any, Any] = {}
-        tokens = active_limits.set(limits), active_notes.set(notes)
+        tokens = active_limits.set(limits), active_notes.set(notes), active_work.set(Work(limits))
         try:
             decoded._take(warnings, 0, limits)
             try:
@@ -131,6 +132,7 @@ def decode(
         finally:
             active_limits.reset(tokens[0])
             active_notes.reset(tokens[1])
+            active_work.reset(tokens[2])
         return unscored(text, refusal)
     decoded = unscored(text, refusal)
     decoded.countable = False

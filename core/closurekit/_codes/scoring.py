@@ -72,7 +72,7 @@ def score_code(
         if align:
             extras["unaligned_agreement"] = found.agreement
         if align and decoded.closure is not None and decoded.closure.item_count:
-            extras["alignment"] = alignment = aligning.align(source, decoded.closure)
+            extras["alignment"] = alignment = aligning.align(source, decoded.closure, limits)
             names = dict(alignment.mapping)
             decoded.facts = [fact.renamed(names) for fact in decoded.facts]
             decoded.closure = Closure(decoded.facts, limits)

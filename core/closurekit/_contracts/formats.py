@@ -26,6 +26,8 @@ class Format:
     grammar: Grammar
     guide: str = ""
     """A few sentences that teach the format to a model. Prompts quote them."""
+    examples: tuple[str, ...] = ()
+    """Valid codes that the conformance kit damages. A format that cannot encode must give some."""
     constrained_grammar: str = ""
     """The format, or a subset of it, as a self-contained llguidance grammar."""
     reads_fences: bool = False

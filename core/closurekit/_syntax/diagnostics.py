@@ -1,8 +1,10 @@
 """What is wrong with a code: as a format reports it, and as a user receives it."""
 
 import re
+from array import array
 from bisect import bisect_right
 from dataclasses import dataclass
+from itertools import chain
 
 WARNINGS = frozenset({"wrapped", "list-marker"})
 
@@ -39,27 +41,18 @@ class Diagnostic:
 
 
 class Lines:
-    """Finds offsets and lines in one text, scanning no further than it is asked to."""
+    """Finds offsets and lines in one text."""
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._starts = [0]
-
-    def _scan(self) -> bool:
-        end = _LINE_END.search(self._text, self._starts[-1]) if self._starts[-1] <= len(self._text) else None
-        self._starts.append(end.end() if end else len(self._text) + 1)
-        return end is not None
+        self._starts = array("q", chain([0], map(re.Match.end, _LINE_END.finditer(text)), [len(text) + 1]))
 
     def position(self, offset: int) -> tuple[int, int]:
         offset = max(0, min(offset, len(self._text)))
-        while self._starts[-1] <= offset:
-            self._scan()
         line = bisect_right(self._starts, offset)
         return line, offset - self._starts[line - 1] + 1
 
     def line(self, number: int) -> str:
-        while len(self._starts) <= number:
-            self._scan()
         return self._text[self._starts[number - 1] : self._starts[number]].rstrip("\r\n")
 
 

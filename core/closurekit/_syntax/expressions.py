@@ -8,11 +8,11 @@ from fractions import Fraction
 from math import lcm
 from typing import Any, NoReturn
 
-from lark import Token
-
 from closurekit._affine.facts import Fact, Rational, divide
 from closurekit._affine.limits import LimitExceeded, Limits, active_limits
+from closurekit._affine.solver import active_work
 from closurekit._syntax.diagnostics import Problem, quoted
+from closurekit._syntax.tables import Word
 
 _SYMBOLS = {
     "+": "+",
@@ -74,11 +74,13 @@ class Expression:
 
     def substituted(self, meanings: Mapping[str, "Expression"]) -> "Expression":
         """This expression with some names replaced by what they stand for."""
-        limits = active_limits.get()
+        limits, work = active_limits.get(), active_work.get()
         terms: dict[str, Rational] = {}
         constant = self.constant
         for name, number in self._terms.items():
             meaning = meanings.get(name) or Expression({name: 1})
+            if work:
+                work.spend(4 * len(meaning._terms), 1)
             constant = _bounded(constant + number * meaning.constant, limits)
             for inner, factor in meaning._terms.items():
                 terms[inner] = _bounded(terms.get(inner, 0) + number * factor, limits)
@@ -136,7 +138,7 @@ def normal_name(text: str) -> str | None:
     return name if name.isidentifier() and "·" not in name else None
 
 
-def _literal(token: Token, limits: Limits) -> Rational:
+def _literal(token: Word, limits: Limits) -> Rational:
     text = token.value
     if not re.search("[,_eE]", text):
         return exact_number(text, limits)
@@ -156,13 +158,16 @@ def _nonlinear(what: str, at: int) -> Problem:
     )
 
 
-def evaluate(parts: list[Any], limits: Limits) -> Expression:
+def evaluate(parts: list[Any]) -> Expression:
     """Evaluate a flat run of operands and operators. An operand is a token or an inner Expression.
 
     A product's numbers are gathered before they scale its one sum of names, so time is linear.
     """
+    first = parts[0]
+    if len(parts) == 1 and type(first) is Word and first.type == "NAME":
+        return Expression({first.value: 1}, 0, first.start_pos or 0)
     try:
-        return _sum(parts, limits)
+        return _sum(parts, active_limits.get())
     except Problem as problem:
         return _Faulty(problem.with_traceback(None))
 
@@ -178,7 +183,7 @@ def _sum(parts: list[Any], limits: Limits) -> Expression:
     small = min(_SMALL, limits._ceiling)
     for part in (*parts, None):
         factor: Any = None
-        if type(part) is Token:
+        if type(part) is Word:
             text, at = part.value, part.start_pos or 0
             symbol = _SYMBOLS.get(text) or _WORDS.get(part.type)
             if symbol is None:
@@ -235,4 +240,4 @@ def _sum(parts: list[Any], limits: Limits) -> Expression:
         else:
             operator, complete = symbol, False
     first = parts[0]
-    return Expression(terms, constant, (first.start_pos or 0) if type(first) is Token else first.at)
+    return Expression(terms, constant, (first.start_pos or 0) if type(first) is Word else first.at)

@@ -5,16 +5,18 @@ import threading
 import unicodedata
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from importlib.resources import files
+from pkgutil import get_data
 from typing import Any
 
-from lark import Lark, Token, Tree, UnexpectedInput
+from lark import GrammarError, Lark, Tree
+from lark.lexer import ContextualLexer
 from lark.load_grammar import FromPackageLoader
 
-from closurekit._affine.limits import LimitExceeded, Limits, active_limits
+from closurekit._affine.limits import active_limits
 from closurekit._syntax.diagnostics import quoted
-from closurekit._syntax.expressions import Expression, evaluate
+from closurekit._syntax.expressions import evaluate
 from closurekit._syntax.messages import Wording
+from closurekit._syntax.tables import Stuck, Tables
 
 _PACKAGE = "closurekit_grammars"
 _PREFIX = "expression__"
@@ -22,7 +24,6 @@ _PREFIX = "expression__"
 # Lark does not import `%ignore`, so a grammar that uses the shared one gets its spaces here.
 _SPACES = "\n%import expression (_SPACE)\n%ignore _SPACE\n"
 _BUILDING = threading.Lock()
-_BRACKETS = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 
 
 class Grammar:
@@ -46,12 +47,12 @@ class Grammar:
         self.source = source
         self._wording = Wording(example, labels or {}, hints or {})
         self._shared = bool(re.search(r"^%import\s+expression\b", source, re.MULTILINE))
-        self._built: Lark | None = None
+        self._built: Tables | None = None
 
     @classmethod
     def from_package(cls, package: str, file: str, **wording: Any) -> "Grammar":
         """The grammar in a `.lark` file that ships inside `package`."""
-        return cls(files(package).joinpath(file).read_text("utf-8-sig"), **wording)
+        return cls((get_data(package, file) or b"").decode("utf-8-sig"), **wording)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_built": None}
@@ -65,14 +66,17 @@ class Grammar:
             transformer=_Evaluator() if self._shared else None,
             import_paths=[FromPackageLoader(_PACKAGE)],
             strict=strict,
+            _plugins={} if strict else {"ContextualLexer": _unchecked_lexer},
         )
+
+    def _tables(self) -> Tables:
+        with _BUILDING:
+            self._built = self._built or Tables(self._build(), _checked_name if self._shared else None)
+        return self._built
 
     @property
     def _lark(self) -> Lark:
-        if self._built is None:
-            with _BUILDING:
-                self._built = self._built or self._build()
-        return self._built
+        return self._tables().lark
 
     @cached_property
     def _boundaries(self) -> re.Pattern[str]:
@@ -88,33 +92,20 @@ class Grammar:
 
         Raises a Problem whose `at` is an offset into `text`.
         """
-        limits = active_limits.get()
+        tables = self._built or self._tables()
         try:
-            if text.isascii() and (len(text) <= limits.depth or sum(map(text.count, "([{")) <= limits.depth):
-                return self._lark.parse(text, rule)
-            return self._parse_by_token(text, rule, limits)
-        except UnexpectedInput as error:
-            raise self._wording.problem(error, text, self._lark, whole=rule == "start") from None
-
-    def _parse_by_token(self, text: str, rule: str, limits: Limits) -> Any:
-        """The slower way, which looks at each token: to count brackets, and to check and normalise names."""
-        parser = self._lark.parse_interactive(text, rule)
-        depth, token = 0, None
-        for token in parser.lexer_thread.lex(parser.parser_state):
-            depth = max(0, depth + _BRACKETS.get(token, 0))
-            if depth > limits.depth:
-                raise LimitExceeded(limits, "depth", token.start_pos or 0)
-            is_name = self._shared and token.type.endswith("NAME") and not token.isascii()
-            parser.feed_token(_checked_name(token) if is_name else token)
-        return parser.feed_eof(token)
+            return tables.parse(text, rule, active_limits.get())
+        except Stuck as stuck:
+            raise self._wording.problem(stuck, text, tables, whole=rule == "start") from None
 
 
-def _evaluate(parts: list[Any]) -> Expression:
-    if len(parts) == 1:
-        only = parts[0]
-        if type(only) is Token and only.type == "NAME":
-            return Expression({only.value: 1}, 0, only.start_pos or 0)
-    return evaluate(parts, active_limits.get())
+def _unchecked_lexer(settings: Any, *arguments: Any, **options: Any) -> ContextualLexer:
+    """Lark's lexer without its search for colliding terminals, which is slow: `plugins verify` makes it."""
+    for terminal in settings.terminals:
+        if not terminal.pattern.min_width:
+            raise GrammarError(f"the terminal {terminal.name} can match no text at all")
+    settings.skip_validation = True
+    return ContextualLexer(settings, *arguments, **options)
 
 
 class _Evaluator:
@@ -123,19 +114,17 @@ class _Evaluator:
     def __getattr__(self, rule: str) -> Callable[[list[Any]], Any]:
         name = rule.removeprefix(_PREFIX)
         if name == "expr":
-            return _evaluate
+            return evaluate
         if name == rule or name.isupper():  # Lark asks about terminals too
             raise AttributeError(rule)
         return lambda parts: Tree(name, parts)
 
 
-def _checked_name(token: Token) -> Token:
+def _checked_name(text: str, at: int) -> str:
     """Python's `re` has no class for identifiers, so what the grammar admits beyond ASCII is tested here."""
-    name = unicodedata.normalize("NFC", token)
+    name = unicodedata.normalize("NFC", text)
     for place, char in enumerate(name):
         if not char.isascii() and (char == "·" or not ("_" * bool(place) + char).isidentifier()):
-            at = (token.start_pos or 0) + max(0, token.find(char))
-            raise Wording.stray(
-                char, at, f"cannot be part of the name {quoted(name)}" if name != char else ""
-            )
-    return token.update(value=name)
+            where = f"cannot be part of the name {quoted(name)}" if name != char else ""
+            raise Wording.stray(char, at + max(0, text.find(char)), where)
+    return name

@@ -3,12 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from typing import Any
 
-from lark import Lark, UnexpectedInput
+from lark import Lark
 from lark.lexer import PatternStr
 
 from closurekit._syntax.diagnostics import Problem, quoted
+from closurekit._syntax.tables import END, Stuck, Tables
 
 _LABELS = {
     "NAME": "a name",
@@ -32,6 +32,8 @@ _HINTS = [
     (r"", r"[<>]|!=", "only equations can be stated"),
 ]
 
+_STRING = re.compile(r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"')
+
 _STRAYS = {
     "\0": "the file may be UTF-16, so save it as UTF-8",
     "\ufeff": "it is a byte-order mark, so read the file as `utf-8-sig`, or remove it",
@@ -49,7 +51,6 @@ class Wording:
         self._example = example
         self._labels = _LABELS | dict(labels)
         self._hints = dict(hints)
-        self._accepted: dict[tuple[Any, ...], set[str]] = {}
 
     @staticmethod
     def stray(char: str, at: int, where: str = "") -> Problem:
@@ -59,27 +60,22 @@ class Wording:
         advice = _STRAYS.get(char, "expected names, ASCII digits and `+ - * /`")
         return Problem("syntax", f"{shown} {where or 'is not allowed here'}; {advice}", at)
 
-    def problem(self, error: UnexpectedInput, text: str, parser: Lark, *, whole: bool) -> Problem:
-        token = getattr(error, "token", None)
-        ended = token is not None and token.type == "$END"
-        at = len(text.rstrip()) if ended else error.pos_in_stream or 0
+    def problem(self, stuck: Stuck, text: str, tables: Tables, *, whole: bool) -> Problem:
+        ended = stuck.at == len(text)
+        at = len(text.rstrip()) if ended else stuck.at
         if not ended and text[at] in _STRAYS:
             return self.stray(text[at], at)
         end = "the end of the code" if whole else "the end of the statement"
-        message = f"expected {self._expected(error, parser, end)}, found {end if ended else _found(text, at)}"
+        expected = self._expected(tables.accepted(stuck.states), tables.lark, end)
+        message = f"expected {expected}, found {end if ended else _found(text, at)}"
         return Problem("syntax", "; ".join(filter(None, [message, self._advice(text, at, ended)])), at)
 
-    def _expected(self, error: UnexpectedInput, parser: Lark, end: str) -> str:
-        # LALR's own table merges look-aheads, and would offer a `)` where no bracket is open.
-        stack = tuple(error.state.state_stack)
-        accepted = self._accepted.get(stack) or set(error.interactive_parser.accepts())  # type: ignore[attr-defined]
-        if len(self._accepted) < 1000:
-            self._accepted[stack] = accepted
+    def _expected(self, accepted: set[str], parser: Lark, end: str) -> str:
         names = {name.removeprefix("_expression__").removeprefix("expression__"): name for name in accepted}
         if "NUMBER" in names:  # here a sign starts an operand, and is no operator
             names.pop("SIGN", None)
-        labels = {self._label(short, parser, name) for short, name in names.items() if name != "$END"} - {""}
-        *most, last = sorted(labels, key=lambda label: (label[0] == "`", label)) + [end] * ("$END" in names)
+        labels = {self._label(short, parser, name) for short, name in names.items() if name != END} - {""}
+        *most, last = sorted(labels, key=lambda label: (label[0] == "`", label)) + [end] * (END in names)
         return f"{', '.join(most)} or {last}" if most else last
 
     def _label(self, short: str, parser: Lark, name: str) -> str:
@@ -99,7 +95,7 @@ class Wording:
             if re.search(pattern, text[:200]):
                 return advice
         example = self._example and f"a statement looks like `{self._example}`"
-        if ended:
+        if ended or rest.rstrip() == "-":
             return "; ".join(filter(None, ["it may have been cut off", example]))
         for left, right, advice in _HINTS if self._example else ():
             if re.match(right, rest) and re.search(f"(?:{left})\\Z", before):
@@ -111,5 +107,7 @@ def _found(text: str, at: int) -> str:
     char = text[at]
     if not char.isprintable():
         return f"U+{ord(char):04X} {unicodedata.name(char, 'control character')}"
+    if char == '"' and not _STRING.match(text, at):
+        return "a string that never closes, or that holds a line break, a tab or an unknown escape"
     word = re.match(r"\w+|==|:=|\*\*", text[at : at + 80])
     return quoted(word.group() if word else char)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from closurekit.sdk import Fact, Format, Goal, Grammar, Measure, Problem, Rational, Statement, spell
+from closurekit_grammars import constrained
 
 _SHAPES = {
     "VAL": "a name and a constant, as in `x:2`",
@@ -35,6 +36,7 @@ class CclCore(Format):
         labels={"KIND": "a kind (`VAL`, `OFF`, `MUL`, `SUM`, `LIN`)"},
         hints={r"\{[^{}]*=": "an entry has `:` between its sides, as in `OFF={y:x+3}`"},
     )
+    constrained_grammar = constrained("ccl-core")
     guide = (
         "Write one group on each line. An entry left:right means left = right. VAL holds values, OFF a name "
         "plus a constant, MUL a multiple of a name, SUM a sum of names, and LIN any other linear fact. "

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from closurekit.sdk import Expression, Fact, Format, Grammar, Measure, Rational, Statement, quoted, spell
+from closurekit_grammars import constrained
 
 _STAR = re.compile(r"\*(?![eE][-+]?[0-9]|_[0-9])")
 """A `*` that can go. Without it, `2*e5`, `2*e+1` and `2*_0` would be ambiguous numbers."""
@@ -18,6 +19,7 @@ class CclMin(Format):
     grammar = Grammar.from_package(
         "closurekit_grammars", "ccl-min.lark", example="y=2x+3", labels={"NAME": "a name, `@`"}
     )
+    constrained_grammar = constrained("ccl-min")
     guide = (
         "Write linear equations without spaces, separated by `;`. 2x means 2 times x. `@` stands for the name "
         "on the left of the previous equation, and `@3` for the one three equations back. For example:\n"

@@ -23,6 +23,7 @@ from closurekit.sdk import (
     number_text,
     quoted,
 )
+from closurekit_grammars import constrained
 
 _DECIMAL = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)"
 _QUOTIENT = re.compile(rf"\s*([-+]?{_DECIMAL})\s*(?:/\s*([-+]?{_DECIMAL})\s*)?")
@@ -39,6 +40,7 @@ class Json(Format):
         "json.lark",
         labels={"STRING": "a string in double quotes", "LITERAL": "`true`, `false`, `null`"},
     )
+    constrained_grammar = constrained("json")
     guide = (
         'Write one JSON object. Each fact has "lhs", which maps names to coefficients, and "rhs", the constant '
         "that their sum equals. For x = 2, y = x + 3 and z = 2*y:\n"

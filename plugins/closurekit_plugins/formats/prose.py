@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from closurekit.sdk import Fact, Format, Grammar, Measure, Rational, Statement, number_text
+from closurekit_grammars import constrained
 
 
 class Prose(Format):
@@ -21,6 +22,7 @@ class Prose(Format):
         },
         hints={"": "only fixed templates are read, such as `y is 2 times x plus 3.`"},
     )
+    constrained_grammar = constrained("prose")
     guide = (
         "Write each fact as a sentence that uses only names, numbers and the words is, plus, minus and times "
         "(a number times a name). For example:\nx is 2. y is x plus 3. z is 2 times y. w is x plus y."

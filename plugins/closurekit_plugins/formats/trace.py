@@ -17,6 +17,7 @@ from closurekit.sdk import (
     quoted,
     spell,
 )
+from closurekit_grammars import constrained
 
 
 class Trace(Format):
@@ -44,6 +45,7 @@ class Trace(Format):
             r"^\w+\s*:=[^=]*$(?<=[-+*/=\s])": "it may have been cut off; a binding looks like `x := 2`",
         },
     )
+    constrained_grammar = constrained("trace")
     guide = (
         "After a line GIVEN:, bind each known value with `name := number`. Write every other fact as a "
         "labelled linear equation. GOAL, CHECK and ANS are optional. For example:\n"

@@ -1,0 +1,72 @@
+"""Limits decide results, so each is tested on both sides."""
+
+import pytest
+
+import closurekit
+from benchmarks.systems import dense
+from closurekit import Limits
+
+LONG_SIDE = "EQ[a]:" + "+".join(f"x{n}" for n in range(50)) + "=1\n"
+
+
+@pytest.mark.parametrize(
+    ("limit", "format", "within", "past"),
+    [
+        ({"size": 4}, "affine", "é=1", "é=12"),
+        ({"size": 3}, "affine", b"\xef\xbb\xbfx=1", b"x=12"),
+        ({"statements": 2}, "affine", "x=1;;y=1", "x=1;y=1;?"),
+        ({"symbols": 5}, "affine", "x = 1 + 1", "x=-1+1"),
+        ({"depth": 2}, "affine", "x=((1))+((1))", "x=(((1)))"),
+        ({"depth": 4}, "json", '{"facts":[{"lhs":{"x":1},"rhs":2}]}', "[[[[[]]]]]"),
+        ({"written_digits": 3}, "affine", "x=1.23", "x=1234"),
+        ({"computed_digits": 3}, "affine", "x=999", "x=999+1"),
+        ({"computed_digits": 3}, "affine", "x=99;y=10x", "x=99;y=11x"),
+        ({"errors": 2}, "affine", "x=1;?;?", "x=1;?;?;?"),
+        ({"work": 1000}, "affine", "\n".join(dense(4, 0)), "\n".join(dense(20, 0))),
+        (
+            {"work": 5000},
+            "trace",
+            LONG_SIDE + "CHECK[c]:arith:a.value==1",
+            LONG_SIDE + "".join(f"CHECK[{n}]:arith:a.value==1\n" for n in range(50)),
+        ),
+    ],
+)
+def test_both_sides_of_a_limit(limit, format, within, past):
+    limits = Limits(**limit)
+    assert closurekit.check(within, format, limits=limits).facts
+    result = closurekit.score(past, "x=1", format, limits=limits)
+    (found,) = result.diagnostics
+    assert (found.code, result.verdict, result.score) == ("limit", "unscored", 0)
+    assert f"`{next(iter(limit))}`" in found.message
+
+
+@pytest.mark.parametrize(
+    ("format", "code", "limit"),
+    [
+        ("affine", "x=" + "(" * 200_000, "depth"),
+        ("affine", "x=" + "7" * 1_000_000, "written_digits"),
+        ("json", '{"facts":[{"lhs":{"x":1},"rhs":1e999999999}]}', "computed_digits"),
+        ("affine", "x0=1\n" + "".join(f"x{n + 1}={'9' * 99}x{n}\n" for n in range(200)), "computed_digits"),
+        ("affine", "x=1\n" * 5_000_000, "size"),
+        ("affine", "x=*1\n" * 20_000, "errors"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_the_defaults_refuse(format, code, limit):
+    (found,) = closurekit.check(code, format).diagnostics
+    assert found.code == "limit" and f"`{limit}`" in found.message
+
+
+def test_the_defaults_admit_a_dense_system_of_150_unknowns():
+    assert len(closurekit.closure("\n".join(dense(150, 0))).values) == 150
+
+
+def test_only_the_first_errors_are_kept():
+    result = closurekit.check("x=1\n" + "?\n" * 250)
+    assert (len(result.diagnostics), result.error_count) == (100, 250)
+
+
+def test_numbers_past_pythons_printing_limit_are_shown(cli):
+    code = "x = " + "*".join(["1" + "0" * 999] * 6)
+    assert "1" + "0" * 5994 in cli("closure", "-", "-f", "affine", "--json", input=code).stdout
+    assert closurekit.check(f"{code}; x = 1").diagnostics[0].code == "contradictory"
