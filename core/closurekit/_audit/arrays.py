@@ -59,6 +59,7 @@ def mark_arrays(source: str, arrays: Mapping[str, Array], contract: ArraysContra
         right=np.array([right.get(name, np.full(len(counted), np.nan))[held] for name in sittings]),
         judged=counted.sum(axis=1)[held] * bool(right),
         own_loss=np.full((len(sittings), len(held)), np.nan),
+        target_spread=np.array(np.nan),
         probe=np.array([reader.right(code[held], decision[held]) for code in codes]),
         likeness=np.array([cka(outlines[0], other) for other in outlines], float),
         code=codes[0][held].astype(np.float32),

@@ -82,7 +82,7 @@ class Schedule(Section):
     def training(self, rows: int, encoder_units: int, decoder_units: int) -> Training:
         """Unless told, train for about 1,500 steps, and between 5 and 200 epochs."""
         epochs = self.epochs or min(max(round(1500 / -(-rows // self.batch)), 5), 200)
-        settings = dict(self) | {"epochs": epochs}
+        settings: dict[str, Any] = dict(self) | {"epochs": epochs}
         return Training(encoder_units=encoder_units, decoder_units=decoder_units, **settings)
 
 

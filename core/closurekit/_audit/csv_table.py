@@ -79,7 +79,8 @@ class CsvTable(Table):
         if not widest:
             raise InputError(f"{self.source} is empty")
         raise InputError(
-            f"{self.source} has no header with the decision column {shown(decision)}; {hint(decision, widest)}"
+            f"{self.source} has no header with the decision column {shown(decision)}; "
+            + hint(decision, widest)
         )
 
     def _body(self) -> Iterator[tuple[int, list[str]]]:
@@ -103,10 +104,8 @@ class CsvTable(Table):
             except ValueError:
                 values[index] = [self._cell(line, name, row[self.positions[name]]) for name in names]
         if not (fine := np.abs(values) <= LARGEST).all():
-            bad, column = np.unravel_index(np.argmin(fine), fine.shape)
-            raise InputError(
-                f"{self.place(int(bad))}: {shown(names[column])} {not_finite(values[bad, column])}"
-            )
+            bad, column = divmod(int(np.argmin(fine)), len(names))
+            raise InputError(f"{self.place(bad)}: {shown(names[column])} {not_finite(values[bad, column])}")
         return values
 
     def _number(self, cell: str) -> float:

@@ -11,7 +11,7 @@ from closurekit._audit import marks, probe
 from closurekit._audit.contract import Encoder, Probing
 from closurekit._audit.dataset import Dataset
 from closurekit._audit.marks import Marks
-from closurekit._audit.measures import cka, counted_gap, outline
+from closurekit._audit.measures import cka, counted_gap, outline, spread
 from closurekit._audit.settings import shown
 from closurekit._contracts.games import Game, Model, Question
 from closurekit._contracts.interventions import Array, Intervention, Rows
@@ -127,6 +127,7 @@ class Exam:
             right=np.array(right),
             judged=judged[0],
             own_loss=np.array([_own_loss(model, question) for question in questions]),
+            target_spread=np.array(_target_spread(model, questions[0])),
             probe=np.array([reader.right(code, self.data.test.decision) for code in codes]),
             likeness=np.array([cka(outlines[0], other) for other in outlines], float),
             code=codes[0].astype(np.float32),
@@ -156,3 +157,9 @@ def _own_loss(model: Model, question: Question) -> Array:
     if not hasattr(model, "own_loss"):
         return np.full(rows, np.nan)
     return marks.output(model, "own_loss", marks.own_copy(question), (rows, 1))[:, 0]
+
+
+def _target_spread(model: Model, question: Question) -> float:
+    if not hasattr(model, "own_target"):
+        return np.nan
+    return spread(marks.output(model, "own_target", marks.own_copy(question)))

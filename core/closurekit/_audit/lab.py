@@ -113,7 +113,7 @@ def _judge(
         rate=settings.probe_rate,
         l2=settings.probe_l2,
     )
-    found = {}
+    found: dict[str, float] = {}
     for name, agreement in (("iid", settings.shortcut_agreement), ("shifted", settings.shifted_agreement)):
         draw = "iid" if paired else name
         test = lab_rows(settings, settings.test_rows, agreement, f"{draw} rows")

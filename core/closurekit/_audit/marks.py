@@ -27,6 +27,8 @@ class Marks:
     """How many counted cells have a right answer in each row, (rows,)."""
     own_loss: Array
     """NaN if the model has none."""
+    target_spread: Array
+    """Of the targets that the model makes for itself: one number, or NaN."""
     probe: Array
     """Whether the probe guessed the row's class."""
     likeness: Array
@@ -64,7 +66,8 @@ def to_bits(log_prob: Array, counted: Array, discrete: Array | bool, unit: str, 
 
 def output(model: Model, method: str, argument: object, shape: tuple[int, ...] | None = None) -> Array:
     """What a model's method returns, as floats, (rows, cells)."""
-    result: Any = getattr(model, method)(argument)
+    with np.errstate(all="ignore"):  # what is not finite gets a message of its own
+        result: Any = getattr(model, method)(argument)
     try:
         array = np.asarray(result).astype(float, casting="same_kind")
     except (TypeError, ValueError, RuntimeError) as error:

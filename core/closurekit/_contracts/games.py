@@ -28,6 +28,7 @@ class Model(Protocol):
 
     It may also have `correct(question)`, true where its best guess is right and NaN where that has no
     meaning, and `own_loss(question)`, one number a row, if it was trained on something other than log-loss.
+    If it makes its own targets, `own_target(question)` gives them, (rows, units), to be checked for collapse.
     """
 
     @property

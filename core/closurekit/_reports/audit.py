@@ -48,7 +48,8 @@ def setting(experiment: Experiment) -> str:
         player = "" if "stability" in contract else ", played by an outside model,"
         what = (
             f"The game {contract['game']['name']}{player} on {experiment.source}: {experiment.train_rows:,} "
-            f"training rows and {rows}. Shortcut: {shortcut}. Decision: {contract['columns']['decision']}."
+            f"training rows and {rows}. Shortcut: {shortcut}. "
+            f"Decision: {contract['columns']['decision']}."
         )
     count = max(model.seed for model in experiment.stability.models)
     mean = f"Means of {count} models, with" if count > 1 else "One model, with"
@@ -77,7 +78,7 @@ def sections(experiment: Experiment) -> dict[str, Section]:
             ],
         ),
         "transfer": Section(
-            f"3. Transfer: a linear probe with {e.probe_labels:,} labels (guessing scores {e.probe_chance:.3f})",
+            f"3. Transfer: a linear probe with {e.probe_labels:,} labels (guessing: {e.probe_chance:.3f})",
             ["intervention", "probe before", "probe after", "drop", "CKA with before"],
             [
                 [s.intervention, *map(interval, (e.iid_probe, s.shifted_probe, s.probe_drop)), fixed(s.cka)]

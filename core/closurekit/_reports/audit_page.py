@@ -49,13 +49,14 @@ def _part(audit: Audit, experiment: Experiment) -> dict[str, Any]:
         "outcomes_plot": plot(partial(_draw_outcomes, e), height=0.9 + 0.27 * lines),
         "grid_plot": len(models) > 1 and plot(partial(_draw_grid, e), height=1.3 + 0.3 * cells),
         "cka_plot": len(models) > 1 and plot(partial(_draw_cka, e), height=3.2),
-        "models": [
-            [_cell(m), m.seed, *map(fixed, (m.iid_bits, m.iid_probe, m.spread, m.effective_rank))]
-            + ["yes" if m.collapsed else "no"]
-            for m in models
-        ],
+        "models": list(map(_model_row, models)),
         "contract": list(_fields(e.contract)),
     }
+
+
+def _model_row(model: GridModel) -> list[object]:
+    figures = (model.iid_bits, model.iid_probe, model.spread, model.target_spread, model.effective_rank)
+    return [_cell(model), model.seed, *map(fixed, figures), "yes" if model.collapsed else "no"]
 
 
 def _fields(settings: dict[str, Any]) -> Iterator[tuple[str, str]]:

@@ -64,7 +64,7 @@ def audit_plans(
     progress: bool = False,
     keep: Path | None = None,
 ) -> Audit:
-    """Train and mark every plan's grid. Outside `models` take the grid's place, and never leave this process."""
+    """Train and mark every plan's grid. Outside `models` take its place, and never leave this process."""
     tasks, floors, outside = [], {}, {}
     for _, plan in plans:
         exam = plan.exam(plan.cells()[0])
@@ -101,7 +101,7 @@ def _of_plan(
     contract, data, game, interventions = plan.contract, plan.data, plan.game(), plan.interventions()
     exam = plan.exam(plan.cells()[0])
     picks = exam.sittings[0].question.target.ndim == 3
-    settings = _settings(contract) | {
+    settings: dict[str, Any] = _settings(contract) | {
         "game": options_of(game),
         "interventions": [options_of(how) for how in interventions.values()],
     }

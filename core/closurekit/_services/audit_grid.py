@@ -100,7 +100,7 @@ def forget(keep: Path) -> None:
 def _results(tasks: Sequence[Task], executor: Executor | None, keep: Path | None) -> Iterator[Arrays]:
     prints = {plan: _fingerprint(plan) for plan in {task.plan for task in tasks}} if keep else {}
     files = [keep and keep / f"{_digest(prints[task.plan], repr(task[1:]))}.npz" for task in tasks]
-    saved = [file and _read(file) for file in files]
+    saved = [_read(file) if file else None for file in files]
     left = [task for task, arrays in zip(tasks, saved, strict=True) if not arrays]
     with closing(ordered_map(work, left, executor)) as fresh:
         for file, arrays in zip(files, saved, strict=True):
@@ -110,7 +110,7 @@ def _results(tasks: Sequence[Task], executor: Executor | None, keep: Path | None
 def _fingerprint(plan: Plan) -> str:
     """All that a task's result depends on."""
     parts = [part for rows in (plan.data.train, plan.data.test) for part in (rows.values, rows.decision)]
-    contents = [hashlib.sha256(np.ascontiguousarray(part)).hexdigest() for part in parts]
+    contents = [hashlib.sha256(np.ascontiguousarray(part).data).hexdigest() for part in parts]
     versions = versions_of(plan.game(), plan.interventions().values())
     return _digest(repr(plan.contract), repr(plan.data.names), repr(versions), *contents)
 

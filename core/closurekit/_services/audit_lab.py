@@ -18,14 +18,14 @@ class Lab:
     policies: tuple[LabPolicy, ...]
     """By the published procedure."""
     corrected: tuple[LabPolicy, ...] | None
-    """The same models on the same rows and masks before and after, with the policy applied to the probe too."""
+    """The same models, on the same rows and masks before and after, with the policy in the probe too."""
 
     def as_json(self) -> dict[str, Any]:
         return {"schema_version": SCHEMA_VERSION, **asdict(self)}
 
 
 def lab(*, corrected: bool = False, **settings: Any) -> Lab:
-    """Run the reference experiment. `settings` are the options of `audit lab`, such as `seed` and `mask_rate`."""
+    """Run the reference experiment. `settings` are the options of `audit lab`, such as `seed`."""
     mistakes = Mistakes()
     chosen = mistakes.section("", LabSettings, as_plain(settings))
     if chosen and chosen.probe_labels > chosen.train_rows:

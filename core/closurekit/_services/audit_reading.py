@@ -8,7 +8,7 @@ from closurekit._services.audit_results import Experiment, Shift
 
 _MEANINGS = {
     "reaches_decision": "The shortcut has reached what the decision needs from the representation.",
-    "pretext_only": "The model leans on the shortcut to win its game, but the encoder may still serve the decision.",
+    "pretext_only": "The model wins its game with the shortcut, but may still serve the decision.",
     "probe_only": "That suggests interchangeable cues, or probe inputs that training never showed.",
     "no_reliance": "This intervention shows no reliance on the shortcut.",
 }
@@ -30,8 +30,8 @@ def reading(experiment: Experiment, scoring: Scoring) -> Iterator[str]:
     informed = experiment.iid_probe.value >= experiment.probe_chance + scoring.min_probe_drop
     if experiment.collapsed:
         yield (
-            "The representation has collapsed: it barely differs between rows, so a low training loss "
-            "means nothing, and a low debt does not show that the model is sound."
+            "The model has collapsed: its representation, or the target that it makes for itself, barely "
+            "differs between rows. A low training loss then means nothing, and a low debt shows no soundness."
         )
     for shift in experiment.shifts:
         if not shift.control:
@@ -86,7 +86,7 @@ def _of_grid(experiment: Experiment, scoring: Scoring) -> Iterator[str]:
                 f"{scoring.min_debt_bits:g} bits or more."
             )
     if not experiment.collapsed and (count := sum(model.collapsed for model in models)):
-        yield f"The representation has collapsed in {count} of the grid's {len(models)} models."
+        yield f"Of the grid's {len(models)} models, {count} collapsed."
 
 
 def cautions(experiment: Experiment) -> Iterator[str]:
@@ -98,7 +98,7 @@ def cautions(experiment: Experiment) -> Iterator[str]:
         ends = (*shift.debt_bits, *shift.probe_drop)
         if any(abs(end or 0) > 1e-5 for end in ends):
             yield (
-                f"The control changed nothing, yet the results moved (debt {shift.debt_bits.value:.2g} bits). "
+                f"The control changed nothing, yet results moved (debt {shift.debt_bits.value:.2g} bits). "
                 "The model is not deterministic, or its masks differ, and that noise is in every debt."
             )
     gap = experiment.readout_gap_bits

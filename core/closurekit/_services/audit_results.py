@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from functools import cache
 from importlib import metadata
 from typing import Any, Literal, TypeAlias
 
@@ -54,6 +55,9 @@ class GridModel:
     iid_bits: float
     iid_probe: float
     spread: float
+    """Of the representation: the root mean square of its units' deviations."""
+    target_spread: float | None
+    """Likewise of the targets that the model makes for itself, as a teacher does."""
     effective_rank: float
     collapsed: bool
     debt_bits: dict[str, float]
@@ -151,6 +155,11 @@ def _named(value: Any) -> Any:
     return list(map(_named, value)) if isinstance(value, list | tuple) else value
 
 
+@cache
+def _reader() -> pydantic.TypeAdapter[Audit]:
+    return pydantic.TypeAdapter(Audit)
+
+
 def load(path: StrPath) -> Audit:
     """Read the `audit.json` that a run wrote."""
     text = read_text(path, 64 * 2**20)
@@ -158,7 +167,7 @@ def load(path: StrPath) -> Audit:
         stored = parse_row(text.encode())
         if stored.get("schema_version") != SCHEMA_VERSION:
             raise InputError(f"its schema_version is not {SCHEMA_VERSION}; a newer closurekit may read it")
-        return pydantic.TypeAdapter(Audit).validate_python(stored)
+        return _reader().validate_python(stored)
     except InputError as error:
         raise InputError(f"{path} is not an audit's result: {error}") from error
     except pydantic.ValidationError as invalid:

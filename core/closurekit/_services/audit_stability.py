@@ -12,7 +12,7 @@ from closurekit._services.audit_outcomes import number
 from closurekit._services.audit_results import Axis, GridModel, Spread, Stability
 from closurekit._stats.bootstrap import tidy
 
-COLLAPSED_BELOW = 0.02
+COLLAPSED_BELOW = 0.05
 """The spread under which a tanh encoder has collapsed. Its units range from -1 to 1."""
 
 
@@ -50,8 +50,9 @@ def _model(place: Place, marks: Marks, sittings: Mapping[str, int]) -> GridModel
         iid_bits=tidy(bits[0]),
         iid_probe=tidy(probe[0]),
         spread=tidy(spread(marks.code)),
+        target_spread=number(marks.target_spread),
         effective_rank=tidy(effective_rank(marks.code)),
-        collapsed=bool(spread(marks.code) <= COLLAPSED_BELOW * size),
+        collapsed=bool(np.fmin(spread(marks.code), marks.target_spread) <= COLLAPSED_BELOW * size),
         debt_bits={name: tidy(bits[sitting] - bits[0]) for name, sitting in sittings.items()},
         shifted_probe={name: tidy(probe[sitting]) for name, sitting in sittings.items()},
     )

@@ -39,7 +39,7 @@ class CellObjective(Objective):
         return {name: gradient / cells for name, gradient in gradients.items()}
 
     def _expected(self, outputs: Array) -> Array:
-        """The centred mean of each cell. For a bit, sigmoid(x) - 1/2 is tanh(x/2)/2, which cannot overflow."""
+        """Each cell's centred mean. For a bit, sigmoid(x) - 1/2 is tanh(x/2)/2, which cannot overflow."""
         bits: Array = np.multiply(outputs, 0.5, out=outputs if self.all_binary else None)
         np.tanh(bits, out=bits)
         bits *= 0.5
@@ -61,10 +61,12 @@ class CellModel(Network):
         bernoulli = question.target * outputs - np.logaddexp(0, outputs)
         misses = (self.target(question.target) - outputs) ** 2 / self.variance
         gaussian = -0.5 * (misses + np.log(2 * np.pi * self.variance)) - np.log(self.target.scale)
-        return np.where(self.binary, bernoulli, gaussian)
+        logs: Array = np.where(self.binary, bernoulli, gaussian)
+        return logs
 
     def correct(self, question: Question) -> Array:
-        return np.where(self.binary, (self.outputs(question) > 0) == (question.target > 0.5), np.nan)
+        hits: Array = (self.outputs(question) > 0) == (question.target > 0.5)
+        return np.where(self.binary, hits, np.nan)
 
 
 def sample(rows: Rows, shown: Array, rng: np.random.Generator) -> tuple[Rows, Array, Array]:

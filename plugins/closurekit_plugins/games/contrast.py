@@ -14,8 +14,8 @@ MAX_CANDIDATE_CELLS = 30_000_000
 def check_room(rows: int, negatives: int, columns: int) -> None:
     if rows * (negatives + 1) * columns > MAX_CANDIDATE_CELLS:
         raise InputError(
-            f"{rows:,} held-out rows of {columns:,} columns with {negatives} negatives each are over the limit "
-            f"of {MAX_CANDIDATE_CELLS:,} cells; lower game.negatives or data.test_rows"
+            f"{rows:,} held-out rows of {columns:,} columns with {negatives} negatives each are over "
+            f"the limit of {MAX_CANDIDATE_CELLS:,} cells; lower game.negatives or data.test_rows"
         )
 
 

@@ -89,9 +89,9 @@ class Candidates:
         count, own = self.game.negatives, np.full(len(chosen), self.step)
         if self.game.negatives_from == "other_steps":
             steps = others(own, self.sequences.shape[1], count, rng)
-            return self.sequences[chosen[:, None], np.column_stack([own, steps])]
+            return np.asarray(self.sequences[chosen[:, None], np.column_stack([own, steps])])
         peers = self.start[chosen, None] + others(self.place[chosen], self.size[chosen], count, rng)
-        return self.sequences[np.column_stack([chosen, self.order[peers]]), self.step]
+        return np.asarray(self.sequences[np.column_stack([chosen, self.order[peers]]), self.step])
 
 
 class PredictStep(CellObjective):

@@ -96,8 +96,11 @@ class LatentModel(CellModel):
     mean: Array | float
     spread: Array | float
 
+    def own_target(self, question: Question) -> Array:
+        wanted: Array = (teach(self, self.places, question) - self.mean) / self.spread
+        return wanted
+
     def own_loss(self, question: Question) -> Array:
         predicted, _ = networks.decode(self.weights, "predictor", self.encode(question.inputs))
-        wanted = (teach(self, self.places, question) - self.mean) / self.spread
-        losses: Array = ((predicted - wanted) ** 2).mean(axis=1)
+        losses: Array = ((predicted - self.own_target(question)) ** 2).mean(axis=1)
         return losses

@@ -16,10 +16,8 @@ def coins(chance: float, shape: tuple[int, int], streams: Streams) -> Array:
     """Booleans, (models, *shape), true with `chance` to the nearest 1/65536."""
     size = shape[0] * shape[1]
     # Four coins from each 64 random bits: drawing floats would take a quarter of a training step.
-    tosses = np.empty((len(streams), size), bool)
-    for rng, row in zip(streams, tosses, strict=True):
-        words = rng.bit_generator.random_raw(-(-size // 4))
-        np.less(np.asarray(words).view(np.uint16)[:size], round(chance * 65536), out=row)
+    words = np.array([rng.bit_generator.random_raw(-(-size // 4)) for rng in streams])
+    tosses = words.view(np.uint16)[:, :size] < round(chance * 65536)
     return tosses.reshape(len(streams), *shape)
 
 
@@ -49,7 +47,8 @@ class Masks:
         else:
             masked = coins(self.options.mask_rate, (count, self.width), streams)
             masked[..., self.spared] = False
-        masked[..., self.unseen] = True
+        if self.unseen:
+            masked[..., self.unseen] = True
         return masked
 
     def _spans(self, count: int, streams: Streams) -> Array:

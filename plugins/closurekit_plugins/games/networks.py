@@ -52,7 +52,9 @@ def new_decoder(name: str, outputs: int, training: Training, rng: np.random.Gene
 
 def linear(weights: Weights, name: str, inputs: Array) -> Array:
     outputs: Array = inputs @ weights[name]
-    outputs += weights[f"{name} bias"]
+    bias = weights[f"{name} bias"]
+    # Broadcasting would run one short loop for each row.
+    outputs += bias.repeat(inputs.shape[1], axis=1) if bias.ndim == 3 else bias
     return outputs
 
 

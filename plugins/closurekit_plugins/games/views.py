@@ -44,6 +44,8 @@ class Views(Masking, Game):
     def train(self, rows: Rows, shown: Array, training: Training, seeds: Sequence[int]) -> Sequence[Model]:
         streams = [np.random.default_rng(seed) for seed in seeds]
         trained = descend(Agreement(self, rows, shown), len(shown), training, streams)
+        for weights in trained:  # from centred inputs to those that every network reads
+            weights["encoder bias"] -= NEUTRAL * weights["encoder"].sum(axis=0)
         return [ViewPicker(weights, Scaling.of(rows, rows.visible), self.temperature) for weights in trained]
 
 
@@ -73,7 +75,10 @@ def directions(vectors: Array) -> tuple[Array, Array]:
 
 
 class Agreement(Objective):
-    """A batch holds the first views of its rows, then the second ones."""
+    """A batch holds the first views of its rows, then the second ones.
+
+    They are centred: with an offset that all share, the first steps can point every row the same way.
+    """
 
     def __init__(self, game: Views, rows: Rows, shown: Array) -> None:
         self.augmenter, self.temperature = Augmenter(game, rows, centre(rows, shown)), game.temperature
@@ -84,7 +89,7 @@ class Agreement(Objective):
         return encoder | networks.new_decoder("decoder", key_units(training), training, rng)
 
     def draw(self, chosen: Array, streams: Streams) -> Batch:
-        return (self.augmenter.view(np.tile(chosen, 2), streams) + NEUTRAL,)
+        return (self.augmenter.view(np.tile(chosen, 2), streams),)
 
     def gradients(self, weights: Weights, batch: Batch) -> Weights:
         (inputs,) = batch
