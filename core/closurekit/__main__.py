@@ -1,4 +1,17 @@
-from closurekit._cli.main import main
+"""The entry point of the `closurekit` command."""
+
+import atexit
+import gc
+
+
+def run() -> None:
+    # Starting up and decoding make many objects and few cycles, so frequent collections only cost time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    from closurekit._cli.main import main
+
+    main(prog_name="closurekit")
+
 
 if __name__ == "__main__":
-    main(prog_name="closurekit")
+    run()

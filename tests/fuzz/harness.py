@@ -19,7 +19,7 @@ def instrumented():
 
 
 def run(target, samples, *, words=(), max_length=4096):
-    """Fuzz `target(data)`, starting from `samples` (bytes), with `words` (text) for the mutator to splice in."""
+    """Fuzz `target(data)`, starting from `samples` (bytes), with `words` (text) to splice in."""
     folder = Path(tempfile.mkdtemp(prefix="closurekit-fuzz-"))
     corpus = folder / "corpus"
     corpus.mkdir()

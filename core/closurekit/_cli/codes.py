@@ -146,7 +146,7 @@ def check_command(
 def closure_command(
     file: str, format: str | None, max_items: int, limits: Limits, registry: Registry, as_json: bool
 ) -> None:
-    """List all that a code says: its facts, and the values and differences that they determine."""
+    """List a code's facts, and the values and differences that they determine."""
     found = _format(format, file, registry)
     closure = codes.closure(_valid_code(file, found, limits, as_json), found, limits=limits)
     items = map(str, islice(closure.items(), max_items))

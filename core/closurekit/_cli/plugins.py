@@ -39,7 +39,7 @@ def _listing(registry: Registry) -> Iterator[dict[str, Any]]:
 @json_option
 @click.pass_context
 def list_command(context: click.Context, registry: Registry, as_json: bool) -> None:
-    """Show every format, tokenizer, encoder, game and intervention, and the plugins that failed."""
+    """Show all that is registered, and the plugins that failed."""
     rows = list(_listing(registry))
     context.meta["closurekit.failures_shown"] = True
     if as_json:
@@ -63,7 +63,10 @@ def list_command(context: click.Context, registry: Registry, as_json: bool) -> N
 @click.option("--kind", type=click.Choice(TEMPLATES), default="format", show_default=True, help="What it is.")
 @json_option
 def new_command(name: str, kind: str, as_json: bool) -> None:
-    """Make the folder NAME: a package, with tests, that registers a working plugin called NAME."""
+    """Start a plugin in the new folder NAME.
+
+    It is an installable package, with tests, that registers a working plugin called NAME.
+    """
     written = scaffold(name, kind)
     if as_json:
         emit({"schema_version": SCHEMA_VERSION, "kind": kind, "name": name, "folder": name, "files": written})

@@ -1,7 +1,7 @@
 """From the names that users type to plugin objects."""
 
 from pathlib import PurePath
-from typing import Any, NoReturn, TypeVar
+from typing import Any, TypeVar
 
 from closurekit._contracts.encoders import Encoder
 from closurekit._contracts.formats import Format
@@ -25,7 +25,7 @@ def find(kind: str, base: type[T], name: str | T, registry: Registry | None = No
         return name
     entry = entries(registry, kind).get(str(name))
     if entry is None or not isinstance(entry.item, base):
-        _unknown(kind, base, name, registry)
+        raise _unknown(kind, base, name, registry)
     return entry.item
 
 
@@ -77,11 +77,11 @@ def _resolve(kind: str, base: type[T], name: str, registry: Registry | None, **o
             return found
     if crashed:
         raise PluginError(crashed)
-    _unknown(kind, base, name, registry)
+    raise _unknown(kind, base, name, registry)
 
 
-def _unknown(kind: str, base: type[Any], name: object, registry: Registry | None) -> NoReturn:
+def _unknown(kind: str, base: type[Any], name: object, registry: Registry | None) -> PluginError:
     known = ", ".join(installed(kind, base, registry)) or "none"
     broken = "".join(f"; note that {plugin}: {reason}" for plugin, reason in failures(registry))
     noun = "unit" if kind == "tokenizer" else kind
-    raise PluginError(f"there is no {noun} called `{name}` (installed: {known}){broken}")
+    return PluginError(f"there is no {noun} called `{name}` (installed: {known}){broken}")

@@ -3,13 +3,13 @@
 import re
 import threading
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from pkgutil import get_data
 from typing import Any
 
-from lark import GrammarError, Lark, Tree
-from lark.lexer import ContextualLexer
+from lark import Lark, Tree, lexer
 from lark.load_grammar import FromPackageLoader
 
 from closurekit._affine.limits import active_limits
@@ -23,7 +23,7 @@ _PREFIX = "expression__"
 
 # Lark does not import `%ignore`, so a grammar that uses the shared one gets its spaces here.
 _SPACES = "\n%import expression (_SPACE)\n%ignore _SPACE\n"
-_BUILDING = threading.Lock()
+_BUILDING = threading.RLock()
 
 
 class Grammar:
@@ -59,15 +59,15 @@ class Grammar:
 
     def _build(self, *, strict: bool = False) -> Lark:
         by_statement = re.search(r"^[?!]?statement\s*:", self.source, re.MULTILINE)
-        return Lark(
-            self.source + _SPACES if self._shared else self.source,
-            parser="lalr",
-            start=["start", "statement"] if by_statement else ["start"],
-            transformer=_Evaluator() if self._shared else None,
-            import_paths=[FromPackageLoader(_PACKAGE)],
-            strict=strict,
-            _plugins={} if strict else {"ContextualLexer": _unchecked_lexer},
-        )
+        with _BUILDING, nullcontext() if strict else _no_collision_search():
+            return Lark(
+                self.source + _SPACES if self._shared else self.source,
+                parser="lalr",
+                start=["start", "statement"] if by_statement else ["start"],
+                transformer=_Evaluator() if self._shared else None,
+                import_paths=[FromPackageLoader(_PACKAGE)],
+                strict=strict,
+            )
 
     def _tables(self) -> Tables:
         with _BUILDING:
@@ -99,13 +99,17 @@ class Grammar:
             raise self._wording.problem(stuck, text, tables, whole=rule == "start") from None
 
 
-def _unchecked_lexer(settings: Any, *arguments: Any, **options: Any) -> ContextualLexer:
-    """Lark's lexer without its search for colliding terminals, which is slow: `plugins verify` makes it."""
-    for terminal in settings.terminals:
-        if not terminal.pattern.min_width:
-            raise GrammarError(f"the terminal {terminal.name} can match no text at all")
-    settings.skip_validation = True
-    return ContextualLexer(settings, *arguments, **options)
+@contextmanager
+def _no_collision_search() -> Iterator[None]:
+    """Lark looks for colliding terminals whenever interegular is installed, and has no option against it.
+
+    That takes longer than all the rest of `closurekit check`. `plugins verify` makes the search instead.
+    """
+    found, lexer.has_interegular = lexer.has_interegular, False
+    try:
+        yield
+    finally:
+        lexer.has_interegular = found
 
 
 class _Evaluator:

@@ -33,7 +33,7 @@ class Stuck(Exception):
 
 
 class Tables:
-    """One grammar's parser. `check_name` is given each name that is not ASCII, and returns its normal form."""
+    """One grammar's parser. `check_name` gives the normal form of each name that is not ASCII."""
 
     def __init__(self, lark: Lark, check_name: Callable[[str, int], str] | None) -> None:
         self.lark = lark

@@ -21,8 +21,8 @@ class CclMin(Format):
     )
     constrained_grammar = constrained("ccl-min")
     guide = (
-        "Write linear equations without spaces, separated by `;`. 2x means 2 times x. `@` stands for the name "
-        "on the left of the previous equation, and `@3` for the one three equations back. For example:\n"
+        "Write linear equations without spaces, separated by `;`. 2x means 2 times x. `@` stands for the "
+        "name on the left of the previous equation, and `@3` for the one three equations back. For example:\n"
         "apples=2;pears=@+3;plums=2@;figs=@3+@"
     )
 
@@ -63,8 +63,10 @@ def _resolved(side: Expression, statement: Statement) -> Expression:
             if not (subject := statement.notes.get(index)):
                 if not 0 <= index < statement.index:
                     why = "points at no earlier statement"
+                elif index in statement.notes:
+                    why = "points at a statement that has no subject"
                 else:
-                    why = f"points at a statement that {'has no subject' if index in statement.notes else 'was dropped'}"
+                    why = "points at a statement that was dropped"
                 raise statement.problem("undefined", f"{quoted(name)} {why}; spell the name", side)
             meanings[name] = Expression({subject: 1})
     return side.substituted(meanings) if meanings else side

@@ -42,8 +42,8 @@ class Json(Format):
     )
     constrained_grammar = constrained("json")
     guide = (
-        'Write one JSON object. Each fact has "lhs", which maps names to coefficients, and "rhs", the constant '
-        "that their sum equals. For x = 2, y = x + 3 and z = 2*y:\n"
+        'Write one JSON object. Each fact has "lhs", which maps names to coefficients, and "rhs", the '
+        "constant that their sum equals. For x = 2, y = x + 3 and z = 2*y:\n"
         '{"facts":[{"lhs":{"x":1},"rhs":2},{"lhs":{"x":-1,"y":1},"rhs":3},{"lhs":{"y":2,"z":-1},"rhs":0}]}'
     )
 

@@ -1,0 +1,96 @@
+"""The examples in the README, the docs and the docstrings run, and print what they show.
+
+A page's `python` blocks and the `$` lines of its `console` blocks run in order, in a folder that holds a copy
+of docs/examples. Shown lines must occur in the output in order; `...` stands for anything.
+"""
+
+import doctest
+import importlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import pytest
+
+from closurekit._cli.main import main
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^```(python|console)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"^\$ (.*<<'EOF'\n(?:.*\n)*?EOF\n|(?:.*\\\n)*.*\n)((?:(?!\$ ).*\n)*)", re.MULTILINE)
+
+
+def run_commands(block):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    for command, shown in COMMAND.findall(block):
+        done = subprocess.run(
+            ["bash", "-c", command], env=os.environ | {"PATH": path}, capture_output=True, text=True
+        )
+        output = done.stdout + done.stderr
+        assert "Traceback" not in output and (not done.returncode or shown.strip()), f"{command}{output}"
+        streams = [done.stdout, done.stderr]
+        for piece in filter(None, map(str.strip, re.split(r"\.\.\.|\n", shown))):
+            place = next((place for place, rest in enumerate(streams) if piece in rest), None)
+            assert place is not None, f"{command}did not print {piece!r} in its place:\n{output}"
+            streams[place] = streams[place].partition(piece)[2]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda page: page.name)
+def test_examples(page, tmp_path, monkeypatch, request):
+    text = page.read_text("utf-8")
+    if re.search("gpt2|closurekit bench", "".join(block for _, block in BLOCK.findall(text))):
+        request.getfixturevalue("hub")
+    shutil.copytree(ROOT / "docs" / "examples", tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "__main__"}
+    for kind, block in BLOCK.findall(text):
+        if kind == "console":
+            run_commands(block)
+        elif block.startswith(">>>"):
+            example = doctest.DocTestParser().get_doctest(block, names, page.name, str(page), 0)
+            assert not doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example, clear_globs=False).failed
+            names = example.globs
+        else:
+            exec(compile(block, page.name, "exec"), names)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text("utf-8")):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in headings]
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text("utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+@pytest.mark.parametrize(
+    "file", [file for file in sorted(ROOT.glob("core/**/*.py")) if ">>> " in file.read_text("utf-8")], ids=lambda file: file.name
+)
+def test_docstrings(file):
+    name = ".".join(file.relative_to(ROOT / "core").with_suffix("").parts).removesuffix(".__init__")
+    failed, attempted = doctest.testmod(importlib.import_module(name))
+    assert attempted and not failed
+
+
+def commands(command=main, path=()):
+    yield path, command
+    if isinstance(command, click.Group):
+        context = click.Context(command)
+        for name in command.list_commands(context):
+            yield from commands(command.get_command(context, name), (*path, name))
+
+
+def test_every_command_has_an_example_and_json(cli):
+    for path, command in commands():
+        assert re.search(rf"Example:\n.*closurekit {' '.join(path)}", cli(*path, "--help").stdout, re.DOTALL), path
+        assert isinstance(command, click.Group) or any("--json" in option.opts for option in command.params), path
