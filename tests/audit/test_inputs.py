@@ -177,6 +177,27 @@ def test_unusable_arrays_get_their_cause(changes, message):
         experiment(planted() | changes)
 
 
+@pytest.mark.parametrize(
+    ("held_out", "message"),
+    [
+        (planted(), "holds the training rows again"),
+        (planted(1) | {"core": np.ones((1500, 4, 4))}, r"shape \(3, 4\) in data and \(4, 4\) in test_data"),
+        (planted(1) | {"core": np.ones((1500, 4, 3))}, r"shape \(3, 4\) in data and \(4, 3\) in test_data"),
+    ],
+)
+def test_held_out_rows_must_be_other_rows_of_the_same_shape(held_out, message):
+    data = planted() | {"core": planted()["core"].reshape(-1, 3, 4)}
+    with pytest.raises(InputError, match=message):
+        experiment(data, arguments={"test_data": held_out})
+
+
+def test_row_numbers_and_labels_that_training_lacks_are_pointed_out():
+    assert experiment(planted() | {"id": np.arange(1500)}).notes[0].startswith("`id` counts the rows")
+    held_out = planted(1)
+    (note,) = experiment(planted(), arguments={"test_data": held_out | {"y": held_out["y"] + 1}}).notes
+    assert f"{held_out['y'].sum()} are of a class that no training row has" in note
+
+
 def test_the_decision_never_reaches_the_encoder():
     with pytest.raises(InputError, match=r"columns\.visible: `y` is also the decision"):
         experiment(planted(), columns=PLANTED | {"visible": ["*", "y"]})

@@ -105,6 +105,7 @@ def test_the_boundary_decides_what_the_probe_sees():
 
     inside, outside = shift("includes_policy"), shift("excludes_policy")
     assert inside.debt_bits == outside.debt_bits == inside.probe_drop == (0, 0, 0)
+    assert "by construction" in generated(encoder={"policy": "counterfactual_mask"}).notes[0]
     assert inside.cka == pytest.approx(1) and outside.cka < 0.9999
 
 
@@ -162,7 +163,7 @@ def test_the_grid_crosses_its_axes_and_reports_each_apart():
     assert found.shift("randomise").debt_bits.value == pytest.approx(np.mean(own))
     assert list(axes) == ["seed", "decoder_units", "policy", "mask"]
     assert axes["policy"].mean_cka < axes["seed"].mean_cka == found.stability.cka[0][1] < 1
-    assert "8 of the grid's 16 models" in found.reading[-1]
+    assert not any("not stable" in line for line in found.reading)
 
 
 def test_a_sweep_changes_one_field_and_holds_the_rest():

@@ -58,6 +58,17 @@ def test_the_reading_names_each_pattern(trusted, kept, pattern, words):
     assert found.shift("flip").pattern == pattern and words in " ".join(found.reading)
 
 
+@pytest.mark.parametrize(("trusted", "kept"), [(12, [12]), (12, range(12))])
+def test_a_shortcut_that_already_misleads_is_not_called_unused(trusted, kept):
+    held_out = planted(1)
+    held_out["planted"] = ~held_out["planted"]
+    (found,) = audit.run(
+        CONTRACT, data=planted(), test_data=held_out, model=Believer(trusted, kept)
+    ).experiments
+    shift = found.shift("randomise")
+    assert shift.debt_bits.high < -0.1 and shift.pattern == "improves" and "misleads" in found.reading[0]
+
+
 def test_nats_and_bits_give_one_result():
     in_bits = believer(unit="bits", log_prob=lambda self, q: Believer.log_prob(self, q) / np.log(2))
     assert run(in_bits).shift("flip").debt_bits == pytest.approx(run(Believer()).shift("flip").debt_bits)
@@ -105,7 +116,9 @@ def test_an_outside_model_needs_held_out_rows_and_takes_no_grid():
 
 
 def test_several_models_give_the_stability_outcome():
-    (axis,) = run([Believer(), Believer(None, [13])]).stability.axes
+    found = run([Believer(), Believer(None, [13])])
+    (axis,) = found.stability.axes
+    assert "not stable: 1 of the 2 models" in found.reading[-1]
     assert axis.levels == 2 and axis.mean_cka < 0.01 and axis.spreads[1].low == 0 < axis.spreads[1].high
 
 
@@ -152,6 +165,18 @@ def test_arrays_give_the_outcomes():
     assert run_arrays(arrays(), unit="bits").iid_bits.value == pytest.approx(np.log(2))
 
 
+@pytest.mark.parametrize("shape", [(400, 3), (400, 5, 3), (400, 3, 5)])
+def test_a_whole_log_softmax_is_refused_unless_counted_picks_the_true_class(shape):
+    axis = shape.index(3)
+    chances = np.random.default_rng(0).uniform(1, 2, shape)
+    logs = np.log(chances / chances.sum(axis=axis, keepdims=True))
+    whole = arrays(log_prob_before=logs, log_prob_after=logs - 1)
+    with pytest.raises(InputError, match=f"along axis {axis}, so it holds every class"):
+        run_arrays(whole)
+    found = run_arrays(whole | {"counted": np.indices(shape)[axis] == 0})
+    assert found.shifts[0].debt_bits.value == pytest.approx(1 / np.log(2))
+
+
 def test_optional_arrays():
     plain, cells = arrays(), np.log([[0.5, 0.25], [0.125, np.nan]] * 200)
     target = np.column_stack([np.arange(400) // 2 % 2] * 2)
@@ -163,7 +188,8 @@ def test_optional_arrays():
         "z_train": plain["decision"][:50], "decision_train": plain["decision"][:50].astype(str),
     } | dict.fromkeys(["z_before", "z_control", "z_after"], plain["decision"])  # fmt: skip
     found = run_arrays(plain | extra, intervention="blur")
-    assert (found.test_rows, found.probe_labels, found.notes) == (400, 50, ())
+    assert (found.test_rows, found.probe_labels) == (400, 50)
+    assert len(found.notes) == 1 and "z_after equals z_before" in found.notes[0]
     assert (found.iid_bits.value, found.readout_gap_bits.value) == pytest.approx((2, 1))
     assert found.sufficiency_gap_bits == pytest.approx(1) and found.shift("control").debt_bits == (0, 0, 0)
     assert (found.iid_accuracy.value, found.shift("blur").shifted_accuracy.value) == (1, 0)

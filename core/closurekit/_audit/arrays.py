@@ -1,6 +1,8 @@
 """Marking a model that ran elsewhere, from its representations and log-probabilities."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import product
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +10,8 @@ import numpy as np
 from closurekit._audit import probe
 from closurekit._audit.contract import LEAST_ROWS, ArraysContract
 from closurekit._audit.exam import stream
-from closurekit._audit.labels import classes
-from closurekit._audit.marks import Marks, to_bits
+from closurekit._audit.labels import classes, unseen_classes
+from closurekit._audit.marks import BITS_IN, Marks, to_bits
 from closurekit._audit.measures import cka, counted_gap, outline
 from closurekit._audit.settings import Mistakes, hint, shown
 from closurekit._audit.tables import as_labels, check_lengths, finite
@@ -32,8 +34,7 @@ class Marked(NamedTuple):
     decision: Array
     labels: int
     full_context: Array | None
-    checked: bool
-    """Whether the arrays show that the intervention left the target alone."""
+    notes: tuple[str, ...]
 
 
 def mark_arrays(source: str, arrays: Mapping[str, Array], contract: ArraysContract) -> Marked:
@@ -48,6 +49,8 @@ def mark_arrays(source: str, arrays: Mapping[str, Array], contract: ArraysContra
     def bits(name: str) -> Array:
         logs = _flat(source, name, arrays, like="log_prob_before", checked=False)
         discrete = contract.arrays.target == "discrete"
+        if discrete and counted.all():
+            _check_gathered(f"{source}: {name}", logs.reshape(arrays[name].shape))
         return to_bits(logs, counted, discrete, contract.arrays.unit, f"{source}: {name}")[held]
 
     reader = probe.fit(taught, answers, contract.probe)
@@ -68,7 +71,31 @@ def mark_arrays(source: str, arrays: Mapping[str, Array], contract: ArraysContra
     if not marks.counted.any():
         raise InputError(f"{source}: `counted` leaves no cell to score")
     full = bits("log_prob_full_context") if "log_prob_full_context" in arrays else None
-    return Marked(marks, decision[held], len(answers), full, "target_after" in arrays)
+    notes = (*_notes(source, arrays), *unseen_classes(answers, decision[held]))
+    return Marked(marks, decision[held], len(answers), full, notes)
+
+
+def _notes(source: str, arrays: Mapping[str, Array]) -> Iterator[str]:
+    if "target_after" not in arrays:
+        yield "Without target_before and target_after, the target was not checked."
+    for name in ("z", "log_prob"):
+        if np.array_equal(arrays[f"{name}_before"], arrays[f"{name}_after"], equal_nan=True):
+            yield (
+                f"In {Path(source).name}, {name}_after equals {name}_before. Either the intervention never "
+                "reaches it, or one array was saved twice."
+            )
+
+
+def _check_gathered(source: str, logs: Array) -> None:
+    """Refuse a whole log-softmax, whose mean over the classes would pass for a loss."""
+    for axis, factor in product(range(1, logs.ndim), BITS_IN.values()):
+        with np.errstate(all="ignore"):
+            whole = (np.abs(np.exp2(logs * factor).sum(axis=axis) - 1) < 0.02).all()
+        if whole and logs.shape[axis] > 1 and logs.min() < logs.max():
+            raise InputError(
+                f"{source} adds up to probability 1 along axis {axis}, so it holds every class; "
+                "keep only the log-probability of the true one"
+            )
 
 
 def _check_names(source: str, arrays: Mapping[str, Array]) -> None:

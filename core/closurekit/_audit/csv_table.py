@@ -33,7 +33,7 @@ class CsvTable(Table):
     """The header is the first row that names the decision, which also settles the delimiter."""
 
     def __init__(self, path: StrPath, decision: str, decimal: str = ".") -> None:
-        self.source, self.decimal, self.groups = str(path), decimal, {}
+        self.source, self.decimal, self.groups, self.shapes = str(path), decimal, {}, {}
         self.text = read_text(path, MAX_CSV_BYTES)
         if max(map(self.text.count, "\r\n")) > MAX_CSV_LINES:
             raise InputError(

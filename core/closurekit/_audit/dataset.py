@@ -1,6 +1,7 @@
 """From tables and the contract's column names to training rows and held-out rows."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 from closurekit._audit.contract import LEAST_ROWS, Columns, OwnData
 from closurekit._audit.csv_table import CsvTable, tidy_name
 from closurekit._audit.generators import Mixture
-from closurekit._audit.labels import classes
+from closurekit._audit.labels import classes, unseen_classes
 from closurekit._audit.settings import Mistakes, hint, shown
 from closurekit._audit.tables import ArrayTable, Table, read_npz
 from closurekit._contracts.interventions import Array, Rows
@@ -100,11 +101,13 @@ def assemble(tables: Sequence[Table], chosen: Roles, data: OwnData, rng: np.rand
     """`tables` are the training rows and the held-out ones, or one table to split."""
     used = {*chosen.shortcut, *chosen.target, *chosen.visible}
     names = tuple(name for name in tables[0].names if name in used)
-    if missing := {*names, chosen.decision} - set(tables[-1].names):
-        raise InputError(f"{tables[-1].source} lacks the column {shown(min(missing))} of {tables[0].source}")
+    _check_alike(tables[0], tables[-1], {*names, chosen.decision})
     parts = [table.labels(chosen.decision) for table in tables]
     train, test = _split([len(part) for part in parts], data, rng)
     values = np.concatenate([table.numbers(names) for table in tables])
+    first, second = np.split(values, [len(parts[0])])
+    if np.array_equal(first, second):
+        raise InputError(f"{tables[-1].source} holds the training rows again; expected held-out ones")
 
     def place(row: int) -> str:
         return tables[0].place(row) if row < len(parts[0]) else tables[1].place(row - len(parts[0]))
@@ -124,8 +127,32 @@ def assemble(tables: Sequence[Table], chosen: Roles, data: OwnData, rng: np.rand
         names=names,
         train=Rows(values=values[train], decision=decision[train], **layout),
         test=Rows(values=values[test], decision=decision[test], **layout),
-        notes=tuple(note for table in tables for note in table.notes),
+        notes=(
+            *(note for table in tables for note in table.notes),
+            *_row_numbers(names, first),
+            *unseen_classes(decision[train], decision[test]),
+        ),
     )
+
+
+def _check_alike(train: Table, test: Table, used: set[str]) -> None:
+    if missing := used - set(test.names):
+        raise InputError(f"{test.source} lacks the column {shown(min(missing))} of {train.source}")
+    for name, shape in train.shapes.items():
+        other = test.shapes.get(name, shape)
+        # Flattened, equal sizes line up unless two layouts disagree, as channels first and last do.
+        differs = math.prod(other) != math.prod(shape) or (len(other) == len(shape) and other != shape)
+        if differs and used.intersection(train.groups.get(name, ())):
+            raise InputError(
+                f"a row of {shown(name)} has the shape {shape} in {train.source} and {other} in {test.source}"
+            )
+
+
+def _row_numbers(names: Sequence[str], values: Array) -> Iterator[str]:
+    """In a file that is sorted by class, a column of row numbers gives the decision away."""
+    for name, column in zip(names, values.T, strict=True):
+        if (np.diff(column) == 1).all():
+            yield f"{shown(name)} counts the rows and is used as data. List an id in columns.ignore."
 
 
 def _split(sizes: Sequence[int], data: OwnData, rng: np.random.Generator) -> tuple[Array, Array]:

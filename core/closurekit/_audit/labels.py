@@ -47,6 +47,16 @@ def classes(name: str, labels: Sequence[str], place: Callable[[int], str]) -> Ar
     return np.array([numbers[label] for label in meant])
 
 
+def unseen_classes(taught: Array, held_out: Array) -> tuple[str, ...]:
+    """A note, if some held-out rows are of a class that the probe cannot have learnt."""
+    if not (count := int(np.isin(held_out, taught, invert=True).sum())):
+        return ()
+    return (
+        f"Of the {len(held_out):,} held-out rows, {count:,} are of a class that no training row has, so the "
+        "probe misses them all. Are the labels spelled alike in both?",
+    )
+
+
 def _too_many(name: str, count: int) -> InputError:
     return InputError(
         f"the decision {shown(name)} takes {count:,} values; expected at most {MAX_CLASSES:,} classes that "

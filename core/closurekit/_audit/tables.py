@@ -29,6 +29,8 @@ class Table:
     names: tuple[str, ...]
     groups: Mapping[str, Sequence[str]]
     """The columns of each array that has several."""
+    shapes: Mapping[str, tuple[int, ...]]
+    """Of one row of each array."""
     notes: tuple[str, ...] = ()
 
     def numbers(self, names: Sequence[str]) -> Array:
@@ -50,7 +52,8 @@ class ArrayTable(Table):
     def __init__(self, source: str, arrays: Any) -> None:
         self.source, self.arrays = source, as_arrays(source, arrays)
         check_lengths(source, self.arrays)
-        widths = {name: math.prod(array.shape[1:]) for name, array in self.arrays.items()}
+        self.shapes = {name: array.shape[1:] for name, array in self.arrays.items()}
+        widths = {name: math.prod(shape) for name, shape in self.shapes.items()}
         check_size(source, sum(array.size for array in self.arrays.values()), sum(widths.values()))
         self.groups = {
             name: [f"{name}[{place}]" for place in range(width)]

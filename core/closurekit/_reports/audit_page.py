@@ -94,6 +94,7 @@ def _draw_outcomes(e: Experiment, figure: Figure) -> None:
     _dots(probe, [("before", e.iid_probe, _BEFORE), *((n, s.shifted_probe, c) for n, s, c in shifts)])
     probe.axvline(e.probe_chance, color=_NEUTRAL, linewidth=1, linestyle="--")
     probe.set(title="Probe for the decision", xlabel="accuracy (dashed: guessing)", xlim=(-0.03, 1.03))
+    probe.set(ylim=loss.get_ylim(), yticklabels=[])  # its lines stand level with the loss's, which are named
 
 
 def _draw_grid(e: Experiment, figure: Figure) -> None:

@@ -172,9 +172,7 @@ def audit_arrays(written: dict[str, Any], subject: str, given: Given) -> Audit:
         probe_labels=first.labels,
         bits_per="row" if (first.marks.counted == 1).all() else "cell",
         own_loss=None,
-        notes=()
-        if first.checked
-        else ("Without target_before and target_after, the target was not checked.",),
+        notes=tuple(dict.fromkeys(note for other in every for note in other.notes)),
     )
     return Audit(sweep=None, experiments=(experiment,))
 

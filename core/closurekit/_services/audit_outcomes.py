@@ -61,6 +61,12 @@ class Outcomes:
         debt = self.of(("bits", sitting), "counted", less=("bits", 0))
         drop = self.of(("probe", 0), "rows", less=("probe", sitting))
         has_debt, falls = clear(debt, self.scoring.min_debt_bits), clear(drop, self.scoring.min_probe_drop)
+        pattern = _PATTERNS[has_debt, falls]
+        if pattern == "no_reliance" and (
+            clear(_negated(debt), self.scoring.min_debt_bits)
+            or clear(_negated(drop), self.scoring.min_probe_drop)
+        ):
+            pattern = "improves"
         return Shift(
             intervention=intervention,
             control=control,
@@ -73,7 +79,7 @@ class Outcomes:
             cka=number(np.mean([marks.likeness[sitting] for marks in self.models])),
             has_debt=has_debt,
             probe_falls=falls,
-            pattern=_PATTERNS[has_debt, falls],
+            pattern=pattern,
         )
 
     def rival(self, name: str) -> Rival:
@@ -96,6 +102,11 @@ class Outcomes:
 def clear(effect: Estimate, least: float) -> bool:
     """Whether an effect is both above chance and large enough to matter."""
     return effect.low is not None and effect.low > 0 and effect.value >= least
+
+
+def _negated(effect: Estimate) -> Estimate:
+    low, high = (None if end is None else -end for end in (effect.high, effect.low))
+    return Estimate(-effect.value, low, high)
 
 
 def number(value: Any) -> float | None:

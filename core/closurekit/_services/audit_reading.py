@@ -48,6 +48,11 @@ def reading(experiment: Experiment, scoring: Scoring) -> Iterator[str]:
 def _of_shift(experiment: Experiment, shift: Shift, scoring: Scoring, informed: bool) -> str:
     debt = f"{round(shift.debt_bits.value, 3) + 0:.3f} bits per {experiment.bits_per}"
     probe = f"{experiment.iid_probe.value:.3f} to {shift.shifted_probe.value:.3f}"
+    if shift.pattern == "improves":
+        return (
+            f"Under `{shift.intervention}` results improve: the debt is {debt}, and the probe goes from "
+            f"{probe}. The model reads the shortcut, which misleads it in the held-out rows as they are."
+        )
     cost = f"the loss rises by {debt}" if shift.has_debt else f"there is no clear debt ({debt})"
     if not informed and not shift.probe_falls:
         meaning = "The model leans on the shortcut to win its game." if shift.has_debt else ""
@@ -68,7 +73,7 @@ def _of_shift(experiment: Experiment, shift: Shift, scoring: Scoring, informed: 
 
 def _of_rivals(experiment: Experiment, scoring: Scoring) -> Iterator[str]:
     level = {r.name: r for r in experiment.rivals if not clear(r.margin_bits, scoring.min_debt_bits)}
-    if experiment.contract.get("encoder", {}).get("policy") == "counterfactual_mask":
+    if _hides_shortcut(experiment):
         level.pop("shortcut_alone", None)  # it sees what the model may not
     for name in ["marginals"] if "marginals" in level else level:
         subject, meaning = _RIVALS[name]
@@ -78,15 +83,21 @@ def _of_rivals(experiment: Experiment, scoring: Scoring) -> Iterator[str]:
 
 def _of_grid(experiment: Experiment, scoring: Scoring) -> Iterator[str]:
     models = experiment.stability.models
-    for name in models[0].debt_bits if len(models) > 1 else ():
-        count = sum(model.debt_bits[name] >= scoring.min_debt_bits for model in models)
-        if 0 < count < len(models):
+    # A model that is never shown the shortcut has no debt by construction, which is no instability.
+    seeing = [model for model in models if model.policy != "counterfactual_mask"]
+    for name in models[0].debt_bits:
+        count = sum(model.debt_bits[name] >= scoring.min_debt_bits for model in seeing)
+        if 0 < count < len(seeing):
             yield (
-                f"The debt under `{name}` is not stable: {count} of the grid's {len(models)} models have "
-                f"{scoring.min_debt_bits:g} bits or more."
+                f"The debt under `{name}` is not stable: {count} of the {len(seeing)} models that see the "
+                f"shortcut have {scoring.min_debt_bits:g} bits or more."
             )
     if not experiment.collapsed and (count := sum(model.collapsed for model in models)):
         yield f"Of the grid's {len(models)} models, {count} collapsed."
+
+
+def _hides_shortcut(experiment: Experiment) -> bool:
+    return bool(experiment.contract.get("encoder", {}).get("policy") == "counterfactual_mask")
 
 
 def cautions(experiment: Experiment) -> Iterator[str]:
@@ -101,6 +112,8 @@ def cautions(experiment: Experiment) -> Iterator[str]:
                 f"The control changed nothing, yet results moved (debt {shift.debt_bits.value:.2g} bits). "
                 "The model is not deterministic, or its masks differ, and that noise is in every debt."
             )
+    if _hides_shortcut(experiment):
+        yield "The policy hides the shortcut from the game, so a debt of 0 holds by construction."
     gap = experiment.readout_gap_bits
     if experiment.floor == "full_context" and gap and gap.high is not None and gap.high < 0:
         yield "The full-context predictor is worse than the model, so the read-out gap bounds nothing."

@@ -14,7 +14,7 @@ from closurekit._errors import InputError
 from closurekit._files import SCHEMA_VERSION, StrPath, parse_row, read_text
 from closurekit._stats.bootstrap import Estimate
 
-Pattern: TypeAlias = Literal["no_reliance", "pretext_only", "probe_only", "reaches_decision"]
+Pattern: TypeAlias = Literal["no_reliance", "pretext_only", "probe_only", "reaches_decision", "improves"]
 
 
 @dataclass(frozen=True, kw_only=True)
