@@ -39,7 +39,9 @@ def run_commands(block):
             streams[place] = streams[place].partition(piece)[2]
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda page: page.name
+)
 def test_examples(page, tmp_path, monkeypatch, request):
     text = page.read_text("utf-8")
     if re.search("gpt2|closurekit bench", "".join(block for _, block in BLOCK.findall(text))):
@@ -52,7 +54,9 @@ def test_examples(page, tmp_path, monkeypatch, request):
             run_commands(block)
         elif block.startswith(">>>"):
             example = doctest.DocTestParser().get_doctest(block, names, page.name, str(page), 0)
-            assert not doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example, clear_globs=False).failed
+            assert (
+                not doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example, clear_globs=False).failed
+            )
             names = example.globs
         else:
             exec(compile(block, page.name, "exec"), names)
@@ -74,7 +78,9 @@ def test_the_readme_lists_every_page():
 
 
 @pytest.mark.parametrize(
-    "file", [file for file in sorted(ROOT.glob("core/**/*.py")) if ">>> " in file.read_text("utf-8")], ids=lambda file: file.name
+    "file",
+    [file for file in sorted(ROOT.glob("core/**/*.py")) if ">>> " in file.read_text("utf-8")],
+    ids=lambda file: file.name,
 )
 def test_docstrings(file):
     name = ".".join(file.relative_to(ROOT / "core").with_suffix("").parts).removesuffix(".__init__")
@@ -92,5 +98,9 @@ def commands(command=main, path=()):
 
 def test_every_command_has_an_example_and_json(cli):
     for path, command in commands():
-        assert re.search(rf"Example:\n.*closurekit {' '.join(path)}", cli(*path, "--help").stdout, re.DOTALL), path
-        assert isinstance(command, click.Group) or any("--json" in option.opts for option in command.params), path
+        assert re.search(
+            rf"Example:\n.*closurekit {' '.join(path)}", cli(*path, "--help").stdout, re.DOTALL
+        ), path
+        assert isinstance(command, click.Group) or any(
+            "--json" in option.opts for option in command.params
+        ), path

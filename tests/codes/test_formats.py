@@ -10,7 +10,10 @@ import closurekit
 from closurekit import Fact
 
 FORMATS = ["affine", "trace", "json", "ccl-core", "ccl-min", "prose"]
-AWKWARD = ["x", "y", "e", "e5", "E", "_", "_0", "is", "plus", "minus", "times", "goal", "GOAL", "ans", "given", "EQ", "arith", "value", "VAL", "true", "सेब", "é", "日本"]
+AWKWARD = [
+    "x", "y", "e", "e5", "E", "_", "_0", "is", "plus", "minus", "times", "goal", "GOAL", "ans", "given", "EQ",
+    "arith", "value", "VAL", "true", "सेब", "é", "日本",
+]  # fmt: skip
 NUMBERS = st.one_of(st.sampled_from([1, -1]), st.fractions(-50, 50, max_denominator=12), st.integers())
 
 

@@ -163,9 +163,8 @@ def closure_command(
     else:
         for item in items:
             say(item)
-        say(
-            f"# items: {closure.item_count}; names with a value: {len(closure.values)} of {len(closure.names)}"
-        )
+        known = f"{len(closure.values)} of {len(closure.names)}"
+        say(f"# items: {closure.item_count}; names with a value: {known}")
     if truncated:
         say(f"only the first {max_items:,} items are listed; --max-items lists more", note=True)
 

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
 from closurekit._errors import InputError
@@ -44,6 +43,8 @@ class Prompt:
 
 def check_template(template: str) -> str:
     """Refuse a template that would ask the same of every world, or that misspells a placeholder."""
+    from difflib import get_close_matches
+
     used = _PLACEHOLDER.findall(template)
     for word in used:
         if word not in PLACEHOLDERS and (meant := get_close_matches(word.lower(), PLACEHOLDERS, 1, 0.8)):

@@ -7,7 +7,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from closurekit.sdk import Expression, Format, Grammar, Problem, Stated, quoted
-from closurekit_plugins.chat import markup
 
 # `x = boys`, `h = half-dollars`, `x = 1st`: as likely to say what a letter stands for as to be equations.
 _DESCRIPTION = re.compile(r"[^\W\d_]{2,}+(?:[-/][^\W\d_]{2,}+)*+|[0-9]++(?:st|nd|rd|th|-[^\W\d_]{2,}+)")
@@ -40,10 +39,13 @@ class Chat(Format):
     )
 
     def decode(self, text: str) -> Iterator[Stated | Problem]:
+        # Every command loads this module, and compiling the patterns would slow each one.
+        from closurekit_plugins.chat.markup import candidate_lines
+
         equations: list[_Equation] = []
-        for line in markup.candidate_lines(text):
+        for line in candidate_lines(text):
             try:
-                equations += self._equations(line)
+                equations += self._equations(line.text, line.at)
             except Problem as problem:
                 if problem.code != "syntax":  # what does not parse is prose
                     yield Problem(problem.code, problem.message, line.at)
@@ -52,10 +54,12 @@ class Chat(Format):
             if (not needs or needs & used) and remark not in used:
                 yield stated
 
-    def _equations(self, line: markup.Line) -> list[_Equation]:
+    def _equations(self, line: str, at: int) -> list[_Equation]:
         """All that one line states. Raises a Problem if any part of it is not an affine equation."""
+        from closurekit_plugins.chat import markup
+
         parsed = []
-        for whole in markup.rows(line.text):
+        for whole in markup.rows(line):
             row, remark = markup.split_remark(whole)
             plain = markup.plain(row)
             parsed.append((row, plain, remark, self.grammar.parse(plain).children))
@@ -68,7 +72,7 @@ class Chat(Format):
             word = unicodedata.normalize("NFC", remark)
             for left, right in pairwise(sides):
                 if left.mentions or right.mentions:
-                    equations.append(_link(left, right, line.at, bool(described), word))
+                    equations.append(_link(left, right, at, bool(described), word))
         return equations
 
 
