@@ -157,6 +157,7 @@ GAMES = {
 @pytest.mark.parametrize("game", GAMES)
 def test_a_planted_shortcut_is_found_and_a_harmless_column_is_not(game):
     # A coin that two views share untouched would tell rows apart, so there the augmentations reach it.
+    # They spare the planted column, whose debt would else be too small for so few rows to show.
     target = ["core", "harmless"] if game == "views" else "core"
     alarms = {"planted": 0, "harmless": 0}
     for seed in range(1000, 1020):
@@ -179,6 +180,7 @@ def test_a_coin_that_views_share_is_a_shortcut_until_it_is_redrawn():
         planted(), game={"name": "views", "augment": ["mask", "redraw_shortcut"]}, columns=columns
     )
     assert shared.shift("randomise").has_debt and not redrawn.shift("randomise").has_debt
+    assert "even noise can show a debt" in shared.notes[0]
 
 
 def test_negatives_that_share_the_shortcut_take_its_use_away():

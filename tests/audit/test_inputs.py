@@ -251,13 +251,15 @@ def test_a_contract_that_cannot_run_says_why(tables, message):
     ("content", "message"),
     [
         ("game = “views”", "straight quotes"),
+        ("seed\xa0= 1", "no-break space"),
+        ("seed = 1\rgame = 'views'", "line ends"),
         ("a." * 20_000 + "a = 1", "over the limit of 500 dots"),
         ("a = " + "[" * 20_000, "too deep"),
         ("a = " + "9" * 5000, "too long"),
         ("#" * 70_000, "over the limit"),
         ("seed = 2024-01-01", "date"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_text_that_is_no_contract(tmp_path, content, message):
     (tmp_path / "c.toml").write_text(content, "utf-8")

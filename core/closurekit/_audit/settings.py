@@ -36,12 +36,18 @@ def read_toml(path: StrPath) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise InputError(
-            f"{path} is not TOML: {error}. Text goes between straight quotes, and a path with "
-            "backslashes between single ones"
-        ) from error
+        raise InputError(f"{path} is not TOML: {error}. {_advice(text)}") from error
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} holds a number too long, or brackets too deep, to read") from error
+
+
+def _advice(text: str) -> str:
+    """What an editor does not show comes first."""
+    if "\r" in text.replace("\r\n", ""):
+        return "Save it with LF or CRLF line ends"
+    if "\xa0" in text:
+        return "It holds a no-break space, as text copied from a web page can; type a plain one"
+    return "Text goes between straight quotes, and a path with backslashes between single ones"
 
 
 def as_plain(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -117,8 +117,7 @@ def _draw_grid(e: Experiment, figure: Figure) -> None:
 def _draw_cka(e: Experiment, figure: Figure) -> None:
     axes, names = figure.subplots(), [_cell(model) for model in e.stability.models]
     likeness = np.array(e.stability.cka, float)
-    least = min(np.nanmin(likeness, initial=1), 0.9)
-    image = axes.imshow(likeness, cmap="Blues", vmin=least, vmax=1, interpolation="none")
+    image = axes.imshow(likeness, cmap="Blues", vmin=0, vmax=1, interpolation="none")
     cells = list(dict.fromkeys(names))[:: -(-len(set(names)) // _MOST_LABELLED)]
     middles = [names.index(cell) + (names.count(cell) - 1) / 2 for cell in cells]
     axes.set_yticks(middles, [label(cell, 60) for cell in cells])

@@ -34,6 +34,14 @@ from closurekit._services.audit_results import Audit, Experiment, versions_of
 from closurekit._services.audit_stability import Place, stability
 from closurekit._stats.bootstrap import tidy
 
+_DENSITIES = (
+    "Real columns are scored by a density: their bits depend on the columns' units, and a debt does not."
+)
+_SHARED_COLUMNS = (
+    "Any column that two views share helps to tell rows apart, so even noise can show a debt. "
+    "The probe says whether the decision suffers."
+)
+
 
 def read_contract(contract: StrPath | Mapping[str, Any]) -> tuple[dict[str, Any], str, Path]:
     """A contract as written, what to call it, and the folder that its paths start from."""
@@ -108,9 +116,11 @@ def _of_plan(
     settings["training"]["epochs"] = contract.training.training(len(data.train.values), 1, 0).epochs
     if outside:
         del settings["stability"]
-    real = (
-        "Real columns are scored by a density: their bits depend on the columns' units, and a debt does not."
-    )
+    notes = list(data.notes)
+    if not (picks or exam.binary.all()):
+        notes.append(_DENSITIES)
+    if game.two_views:
+        notes.append(_SHARED_COLUMNS)
     return _experiment(
         contract,
         marked,
@@ -126,7 +136,7 @@ def _of_plan(
         probe_labels=len(exam.labelled),
         bits_per="pick" if picks else "cell",
         own_loss=None if outside else game.own_loss,
-        notes=data.notes + (() if picks or exam.binary.all() else (real,)),
+        notes=tuple(notes),
     )
 
 

@@ -16,11 +16,11 @@ _RIVALS = {
     "marginals": ("The marginals alone do", "the model has learnt little or nothing from its context"),
     "shortcut_alone": (
         "The shortcut alone does",
-        "the loss is no evidence that the model learnt anything else",
+        "the loss is little evidence that the model learnt anything else",
     ),
     "order_shuffled": (
         "Data with its order shuffled does",
-        "the loss is no evidence that the model uses order",
+        "the loss is little evidence that the model uses order",
     ),
 }
 
