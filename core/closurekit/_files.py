@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from fractions import Fraction
 from pathlib import Path
@@ -33,6 +33,8 @@ class BadRow(NamedTuple):
 def open_input(path: StrPath) -> AbstractContextManager[IO[bytes]]:
     """Open a file for reading bytes; `-` is standard input."""
     if path == "-":
+        if sys.stdin is None:
+            raise InputError("cannot read standard input: it is closed")
         return nullcontext(sys.stdin.buffer)
     try:
         return open(path, "rb")
@@ -104,6 +106,13 @@ def parse_row(line: bytes) -> dict[str, Any]:
     if not isinstance(row, dict):
         raise InputError("expected a JSON object, one on each line (JSON Lines), not an array or a value")
     return row
+
+
+def refuse_miscased(row: Mapping[str, Any], fields: Collection[str]) -> None:
+    """Passing over `Ratio` or `Core` as an unknown field would silently change a budget."""
+    for key in row:
+        if (meant := str(key).strip().lower()) in fields and meant not in row:
+            raise InputError(f"write the field {key!r} as {meant!r}")
 
 
 def read_rows(path: StrPath) -> Iterator[tuple[int, dict[str, Any]] | BadRow]:

@@ -123,3 +123,23 @@ def test_check_loads_nothing_heavy():
     loaded = {line.rpartition("|")[2].strip() for line in lines}
     assert "lark" in loaded
     assert not loaded & {"numpy", "tiktoken", "tokenizers", "openai", "pydantic", "jinja2", "tqdm"}
+
+
+def test_a_warning_on_the_reference_is_shown_and_refused_under_strict(cli, tmp_path):
+    (tmp_path / "listed.eq").write_text("- x = 2")
+    command = ("score", "-", "--format", "affine", "--reference", "listed.eq")
+    done = cli(*command, input="x = 2")
+    assert done.exit_code == 0 and done.stderr.startswith("warning: the reference may be misread: line 1")
+    assert cli(*command, "--strict", input="x = 2").exit_code == 2
+
+
+def test_output_that_cannot_hold_a_name_gets_an_escape():
+    command = [sys.executable, "-m", "closurekit", "closure", "-", "--format", "affine"]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    done = subprocess.run(command, input="Δt = 2".encode(), capture_output=True, env=environment)
+    assert done.stdout.startswith(b"\\u0394t = 2")
+
+
+@pytest.mark.parametrize("marker", ["1.", "1)", "(1)"])
+def test_a_list_number_is_named_as_the_cause(cli, marker):
+    assert "leave out list numbers" in cli("check", "-", "-f", "affine", input=f"{marker} x = 2").stdout

@@ -104,6 +104,19 @@ def test_ccl_min_refers_only_where_that_is_shorter():
     assert closurekit.convert("apples = 2; x = apples + 3; y = 2x", to="ccl-min") == "apples=2;x=@+3;y=2x"
 
 
+def test_ccl_min_spends_a_space_to_save_a_token(hub):
+    source = "onions = 4; prunes = 5; radios = 3*onions"
+    code, tight = (closurekit.convert(source, to="ccl-min", unit=unit) for unit in ("gpt2", "bytes"))
+    assert code.startswith(" onions=4;") and " " not in tight
+    assert closurekit.count(code, "gpt2") < closurekit.count(tight, "gpt2")
+
+
+def test_a_goal_must_be_one_of_the_names():
+    assert "GOAL: \xe9" in closurekit.convert("\xe9 = 2", to="trace", goal="e\u0301")
+    with pytest.raises(closurekit.InputError, match="no fact holds the goal `q`"):
+        closurekit.convert("x = 2", to="trace", goal="q")
+
+
 def test_converting_keeps_the_goal_and_refuses_an_invalid_code():
     assert closurekit.convert("x := 2\nGOAL: x", "trace", to="ccl-core") == "VAL={x:2}\nGOAL=x"
     with pytest.raises(closurekit.InputError, match="line 2"):

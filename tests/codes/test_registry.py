@@ -19,6 +19,10 @@ PLUGINS = {
         "class F(Format): name = 'trace'\n@hookimpl\ndef register_formats(): return [F()]",
         "clashes",
     ),
+    "commaless": (
+        "class F(Format): name, extensions = 'f', ('.f')\n@hookimpl\ndef register_formats(): return [F()]",
+        "must be a tuple",
+    ),
     "classy": ("class F(Format): name = 'f'\n@hookimpl\ndef register_formats(): return [F]", "an instance"),
 }
 HEADER = "from closurekit.sdk import Format, hookimpl\n"
@@ -59,3 +63,19 @@ def test_a_format_that_fails_while_decoding_leaves_the_code_unscored(decode):
 def test_an_unknown_name_lists_the_known_ones():
     with pytest.raises(closurekit.PluginError, match="ccl-min"):
         closurekit.check("x = 2", "cclmin")
+
+
+@pytest.mark.parametrize("encode", [lambda *_, **__: {}[1], lambda *_, **__: None])
+def test_a_format_that_fails_while_encoding_is_named_and_the_rest_are_ranked(encode):
+    class Plugin:
+        @hookimpl
+        def register_formats(self):
+            return [type("Fragile", (Format,), {"name": "fragile", "encode": encode})()]
+
+    registry = closurekit.Registry([Plugin()])
+    options = {"units": "bytes", "encoders": "best-fit", "formats": ["fragile", "affine"]}
+    result = closurekit.bench(count=2, registry=registry, **options)
+    assert [system.format for system in result.systems] == ["affine"]
+    assert "the format `fragile` failed" in result.notes[0]
+    with pytest.raises(closurekit.PluginError, match="the format `fragile` failed"):
+        closurekit.convert("x = 2", to="fragile", registry=registry)

@@ -169,6 +169,9 @@ def test_unknown_fields_are_kept_even_under_a_name_of_ours(tmp_path):
     evaluate(simple_worlds(1), [row("w0", full(0), meta={"a": [1]}, score="judge: 7")], output=tmp_path)
     (stored,) = load(tmp_path / "scores.jsonl")
     assert (stored["meta"], stored["score"], stored["replaced"]) == ({"a": [1]}, 1, {"score": "judge: 7"})
+    evaluate(simple_worlds(1), [row("w0", "", explanation="why", score=7, replaced="old")], output=tmp_path)
+    (stored,) = load(tmp_path / "scores.jsonl")
+    assert (stored["explanation"], stored["replaced"]) == ("why", {"score": 7, "replaced": "old"})
 
 
 def test_figures_depend_on_the_seed_and_not_on_the_order_of_rows():

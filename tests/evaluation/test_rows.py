@@ -45,7 +45,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(tmp_path, written):
         ('{"world": "w1", "code": "a", "code": "b"}', "given twice"),
         (row("w9", "", 0.5), "no usable world with the id 'w9'"),
         (row("w0", "x = 7", "1/2"), "an earlier row has a code"),
-        (row("w1", None, 0.5), "has no `code`"),
+        ({"world": "w1", "text": "x = 1"}, "has no `code`"),
         (row("w1", {"facts": []}, 0.5), "`code` must be a string"),
         (row(["w1"], "", 0.5), "a world's id"),
         (row("w1", "", "60%"), "a ratio is a number above 0"),
@@ -100,3 +100,22 @@ def test_a_rows_own_format_wins_and_is_noted():
     result = evaluate(simple_worlds(1), [row("w0", full(0))], format="trace")
     assert result.systems[0].format == "affine"
     assert any("another format than --format" in note for note in result.notes)
+
+
+def test_a_seed_of_null_codes_stays_in_the_mean():
+    codes = [row("w0", code, 0.5, seed=seed) for seed, code in enumerate([full(0), None])]
+    result = evaluate(simple_worlds(1), codes)
+    assert (result.systems[0].mean_score, result.systems[0].checker_pass_rate) == (0.5, 0.5)
+    assert "Codes that were null, and were scored as empty: 1." in result.notes
+
+
+def test_a_miscased_core_is_refused():
+    worlds = [*simple_worlds(1), {"id": "w1", "source": "long " * 20, "Core": "short", "facts": ["x = 1"]}]
+    (left_out,) = evaluate(worlds, [row("w0", full(0))]).unusable_rows
+    assert left_out.reason == "write the field 'Core' as 'core'"
+
+
+def test_a_warning_on_a_reference_is_a_note_or_under_strict_a_bad_row():
+    worlds = [*simple_worlds(1), {"id": "w1", "source": "text", "facts": ["- x = 1"]}]
+    assert "list-marker" in evaluate(worlds, [row("w0", full(0))]).notes[0]
+    assert "list-marker" in evaluate(worlds, [row("w0", full(0))], strict=True).unusable_rows[0].reason

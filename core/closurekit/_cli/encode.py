@@ -89,6 +89,11 @@ def encode_command(worlds: str, ratios: tuple[str, ...], output: str, as_json: b
     note_bad_rows(result.bad_rows)
     note_failures([f"world {one.world} at {float(one.ratio):g}: {one.reason}" for one in result.failed])
     note_caps(result.cap_hits, result.caps_ignored)
+    if result.dropped:
+        say(
+            f"rows of this system that were made with other settings, and dropped: {result.dropped}",
+            note=True,
+        )
     if as_json and output != "-":
         failed = [one._asdict() for one in result.failed]
         emit(asdict(result) | {"failed": failed, "bad_rows": [row._asdict() for row in result.bad_rows]})

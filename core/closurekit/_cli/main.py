@@ -1,13 +1,14 @@
 """The `closurekit` command. A subcommand's module is imported only when it runs."""
 
 import errno
+import warnings
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import click
 
-from closurekit._cli.common import PLUGIN_FILE, example
+from closurekit._cli.common import PLUGIN_FILE, example, say
 from closurekit._errors import ClosurekitError
 from closurekit._reports.terminal import printable
 
@@ -37,6 +38,10 @@ class CouldNotRun(click.ClickException):
     exit_code = 2
 
 
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    say(f"warning: {message}", note=True)
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
@@ -50,7 +55,9 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                warnings.showwarning = _show_warning
+                return super().invoke(ctx)
         except ClosurekitError as error:
             raise CouldNotRun(printable(str(error))) from error
         except KeyboardInterrupt as error:

@@ -37,16 +37,16 @@ class Decoded:
         self.closure: Closure | None = None
         self.errors = 0
         self._strict = strict
-        self._warnings = 0
+        self.warnings = 0
         self._problems: list[Problem] = []
 
     @property
     def valid(self) -> bool:
-        return not self.errors and not (self._strict and self._warnings)
+        return not self.errors and not (self._strict and self.warnings)
 
     @property
     def error_count(self) -> int:
-        return self.errors + self._strict * self._warnings
+        return self.errors + self._strict * self.warnings
 
     @cached_property
     def lines(self) -> Lines:
@@ -74,7 +74,7 @@ class Decoded:
 
     def _report(self, problem: Problem, start: int = 0) -> None:
         if problem.code in WARNINGS:
-            count = self._warnings = self._warnings + 1
+            count = self.warnings = self.warnings + 1
         else:
             count = self.errors = self.errors + 1
         if count <= SHOWN or problem.code in ("empty", "contradictory"):

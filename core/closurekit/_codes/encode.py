@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from closurekit._affine.facts import Fact
 from closurekit._affine.limits import DEFAULT_LIMITS, Limits
 from closurekit._codes.decode import decode
-from closurekit._contracts.formats import Format, Measure
-from closurekit._errors import ClosurekitError, EncodeError, PluginError
+from closurekit._contracts.formats import Format, Measure, guarded_encode
+from closurekit._errors import EncodeError
 from closurekit._syntax.diagnostics import quoted
 
 
@@ -19,14 +19,7 @@ def encode_facts(
     limits: Limits = DEFAULT_LIMITS,
 ) -> str:
     """A valid code that states exactly these facts, or an EncodeError with the reason."""
-    try:
-        code = format.encode(facts, goal=goal, measure=measure)
-    except ClosurekitError:
-        raise
-    except Exception as error:
-        raise PluginError(
-            f"the format `{format.name}` failed with {type(error).__name__}: {error}"
-        ) from error
+    code = guarded_encode(format, facts, goal, measure)
     again = decode(code, format, limits=limits)
     refusal = f"these facts cannot be written in `{format.name}`"
     if not again.valid:

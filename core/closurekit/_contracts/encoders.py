@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from closurekit._affine.facts import Fact
-from closurekit._contracts.formats import Format
+from closurekit._contracts.formats import Format, guarded_encode
 from closurekit._contracts.prompts import DEFAULT_PROMPT, Prompt, check_template, render_prompt
 from closurekit._contracts.worlds import World
 from closurekit._errors import InputError
@@ -28,6 +28,10 @@ class Request:
     seed: int = 0
     worlds: Sequence[World] = field(default=(), repr=False)
     """Every world in the run, this one included."""
+
+    def write(self, facts: Sequence[Fact]) -> str:
+        """These facts in the format, as briefly as it can. A goal would cost room and add no item."""
+        return guarded_encode(self.format, facts, None, self.measure) if facts else ""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 from closurekit._affine.closure import Closure
 from closurekit._affine.facts import Fact
-from closurekit._errors import EncodeError
+from closurekit._errors import ClosurekitError, EncodeError, PluginError
 from closurekit._syntax.diagnostics import Problem
 from closurekit._syntax.grammar import Grammar
 from closurekit._syntax.statements import Goal, Stated, Statement, read_statements
@@ -52,3 +52,18 @@ class Format:
     @property
     def can_encode(self) -> bool:
         return type(self).encode is not Format.encode
+
+
+def guarded_encode(format: Format, facts: Sequence[Fact], goal: str | None, measure: Measure) -> str:
+    """What the format writes, with any fault of its own as a PluginError that names it."""
+    try:
+        code = format.encode(facts, goal=goal, measure=measure)
+        if not isinstance(code, str):
+            raise TypeError(f"`encode` returned {type(code).__name__}, not text")
+    except ClosurekitError:
+        raise
+    except Exception as error:
+        raise PluginError(
+            f"the format `{format.name}` failed with {type(error).__name__}: {error}"
+        ) from error
+    return code

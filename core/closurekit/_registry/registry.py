@@ -133,6 +133,14 @@ def _fault(kind: str, item: Any, table: dict[str, Entry]) -> str | None:
     name = getattr(item, "name", None)
     if not name or not isinstance(name, str):
         return f"a {type(item).__name__} with no `name`"
+    if isinstance(item, Format):
+        endings = item.extensions
+        if not isinstance(endings, tuple | list) or not all(isinstance(one, str) for one in endings):
+            return (
+                f"the format `{name}`, whose `extensions` must be a tuple such as ('.eq',), not {endings!r}"
+            )
+        if not isinstance(item.guide, str):
+            return f"the format `{name}`, whose `guide` must be a text"
     if name in table:
         return f"the name `{name}`, which clashes with the {kind} from {table[name].plugin}; that one is kept"
     return None

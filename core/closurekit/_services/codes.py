@@ -1,5 +1,6 @@
 """The calls on a single code."""
 
+import unicodedata
 from collections.abc import Sequence
 from functools import partial
 from operator import index
@@ -17,6 +18,7 @@ from closurekit._contracts.tokenizers import Tokenizer
 from closurekit._errors import InputError
 from closurekit._registry.registry import Registry
 from closurekit._services.names import find_format, find_tokenizer
+from closurekit._syntax.diagnostics import quoted
 
 
 def check(
@@ -56,14 +58,14 @@ def score(
     if (core_text is None) != (ratio is None) or (budget is not None and ratio is not None):
         raise InputError("give a budget, or both a core text and a ratio, or none of the three")
     if core_text is not None:
-        budget = allowance(exact_ratio(ratio), count(core_text, tokenizer, limits=limits))
+        budget = allowance(exact_ratio(ratio), _size(core_text, "the core text", tokenizer, limits))
     elif budget is not None:
         if isinstance(budget, bool) or not hasattr(budget, "__index__") or budget < 0:
             raise InputError(f"a budget is a whole number from 0, not {budget!r}; for a share, give a ratio")
         budget = index(budget)
     return score_code(
         code,
-        read_reference(reference, find_format(reference_format, registry), limits),
+        read_reference(reference, find_format(reference_format, registry), limits, strict=strict),
         find_format(format, registry),
         tokenizer,
         allowance=budget,
@@ -97,10 +99,14 @@ def count(
     registry: Registry | None = None,
 ) -> int:
     """The exact size of a text in a unit."""
+    return _size(text, "the text", find_tokenizer(unit, registry), limits)
+
+
+def _size(text: str | bytes, what: str, tokenizer: Tokenizer, limits: Limits) -> int:
     text, refusal = as_text(text, limits)
     if refusal:
-        raise InputError(f"the text cannot be counted: {refusal.message}")
-    return measure(text, find_tokenizer(unit, registry))
+        raise InputError(f"{what} cannot be counted: {refusal.message}")
+    return measure(text, tokenizer)
 
 
 def convert(
@@ -118,6 +124,10 @@ def convert(
     The code's own goal is kept unless `goal` names another. Raises EncodeError rather than change a fact.
     """
     decoded = required(decode(code, find_format(format, registry), limits=limits), "the code is invalid")
+    if goal:
+        goal = unicodedata.normalize("NFC", goal)
+        if not any(goal in fact.names for fact in decoded.facts):
+            raise InputError(f"no fact holds the goal {quoted(goal)}; expected one of the code's names")
     return encode_facts(
         decoded.facts,
         find_format(to, registry),

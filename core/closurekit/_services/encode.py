@@ -44,6 +44,8 @@ class EncodeResult:
     written: int
     kept: int
     """Requests that the file had already answered."""
+    dropped: int
+    """Rows made with other settings, in any unit and under any seed, that `overwrite` removes."""
     empty: int
     cap_hits: int
     caps_ignored: int
@@ -83,6 +85,7 @@ def encode(
         finished = run.finished(output, journal.rows(), overwrite=overwrite)
         done = {cell: _traits(row) for cell, row in finished if cell in wanted}
         tally = Counter(trait for traits in done.values() for trait in traits)
+        dropped = sum(bool(run.change(row)) for _, row in journal.rows()) if overwrite else 0
         if overwrite:
             journal.replace(run.change)
         requests = requests_for(usable, form, tokenizer, grid, seed)
@@ -111,6 +114,7 @@ def encode(
         unit=tokenizer.name,
         written=tally["written"],
         kept=len(done),
+        dropped=dropped,
         empty=tally["empty"],
         cap_hits=tally["cap_hit"],
         caps_ignored=tally["cap_ignored"],

@@ -91,7 +91,8 @@ class Run:
         if (change := self.change(row)) and not overwrite:
             raise InputError(
                 f"this code of {self.system} in {self._format} cannot be reused: {change}. Write to another "
-                "file, name this run with --system, or replace such rows with --overwrite"
+                "file, name this run with --system, or drop all such rows, of any unit and seed, "
+                "with --overwrite"
             )
         ours = self._same_system(row) and _holds(row, unit=self._unit, seed=self._seed)
         return (world_id(row["world"]), exact_ratio(row.get("ratio"))) if ours and not change else None

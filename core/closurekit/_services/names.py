@@ -52,9 +52,9 @@ def format_for_file(path: StrPath, registry: Registry | None = None, default: Fo
     claims = [format for format in formats.values() if suffix in map(str.lower, format.extensions)]
     if len(claims) == 1:
         return claims[0]
-    if claims:
+    if claims and default not in claims:
         both = " and ".join(format.name for format in claims)
-        raise InputError(f"{path}: the formats {both} each claim `{suffix}`; choose one with --format")
+        raise InputError(f"{path}: the formats {both} each claim `{suffix}`; name the one to use")
     if default is not None:
         return default
     known = ", ".join(" ".join([name, *format.extensions]) for name, format in formats.items())

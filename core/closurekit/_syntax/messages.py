@@ -22,8 +22,9 @@ _LABELS = {
 # (what the text before the fault ends in, what the rest starts with, advice). The first match is given.
 _HINTS = [
     (r"[0-9]\s+", r"[0-9]{3}\b", "write a number without spaces"),
+    (r"^\s*(?:[0-9]+\.|\([0-9]+\))\s+", r"[^\W\d]", "leave out list numbers"),
+    (r"^\s*[0-9]+", r"\)", "leave out list numbers"),
     (r"[0-9)]\s+", r"[^\W\d]|\(", "to multiply, write `*`; leave out units and remarks"),
-    (r"^\s*[0-9]+[.)]\s*", r"[^\W\d]", "leave out list numbers"),
     (r"[0-9]\.", r"[^\W\d]|\(", "to multiply, write `*`"),
     (r"\w", r"\(", "to multiply, write `*`; there are no functions"),
     (r"=.*", r"=", "a statement has one `=`, so write each equation on its own"),

@@ -6,7 +6,7 @@ from typing import Any
 
 from closurekit._contracts.worlds import World
 from closurekit._errors import InputError
-from closurekit._files import SCHEMA_VERSION, BadRow, StrPath, dump_row, read_rows, replacing
+from closurekit._files import SCHEMA_VERSION, BadRow, StrPath, dump_row, read_rows, refuse_miscased, replacing
 
 _FIELDS = ("id", "source", "facts", "core", "goal")
 
@@ -65,6 +65,7 @@ def world_from_row(row: Mapping[str, Any]) -> World:
     version = row.get("schema_version")
     if isinstance(version, int | float) and version > SCHEMA_VERSION:
         raise InputError(f"the row has schema_version {version}; upgrade closurekit to read it")
+    refuse_miscased(row, _FIELDS)
     if missing := [key for key in ("id", "source", "facts") if row.get(key) is None]:
         hint = "; this looks like a row of a codes file" if "code" in row and "world" in row else ""
         raise InputError(f"a world needs `id`, `source` and `facts`, and this has no `{missing[0]}`{hint}")

@@ -14,8 +14,13 @@ _MARKER = re.compile(
     r"(?:>\s*+)*+(?:#{1,6}\s++)?"
     r"(?:(?:[-*+•◦‣–—]|[0-9]{1,3}[.)-]|\([0-9]{1,3}\)|\(?(?:[A-Za-z]|[ivx]{2,4}|[IVX]{2,4})[.)])\s++)?"
 )
+# `100- x = 40` and `(a) - b = 2` may be subtractions. They are list items only beside the next or last one.
+_DOUBTFUL = re.compile(r"[>\s]*+(?:([0-9]{1,3})-\s|\(([0-9]{1,3}|[A-Za-z])\)\s++[-+*/=]\s)")
+_COUNTER = re.compile(r"^[> \t]*+\(?([0-9]{1,3}|[a-hA-H])[.)-][ \t]", re.MULTILINE)
 _LABEL = re.compile(r"(?:(?=[^\s:=]*?\w)[^\s:=]++\s++){0,3}(?=[^\s:=]*?\w)[^\s:=]++:\s")
 _BOLD = re.compile(r"(?<!\S)\*\*(?=\S)((?:[^*]|\*(?!\*))*+)(?<=\S)\*\*(?![\w(])")
+_UNDERSCORED = re.compile(r"(?<!\S)__(?=[^\s_])((?:[^_]|_(?!_))*+)(?<=\S)__(?![\w(])")
+_ENDS_IN_OPENER = re.compile(r"(?:^|\$\$|\\\[|\\\{|\\begin\{\w++\*?\}(?:\{[lcr|]*+\})?)\Z")
 _OPENS = re.compile(r"\\\[|\\begin\{")
 _CLOSES = re.compile(r"\\\]|\\end\{")
 _COMMAND_END = r"(?![A-Za-z])"
@@ -56,13 +61,14 @@ class Line(NamedTuple):
 
 def candidate_lines(answer: str) -> Iterator[Line]:
     """The lines that hold an equals sign."""
+    counters = set(map(_count, _COUNTER.findall(answer)))
     for parts, at, displayed in _joined_lines(answer):
         text = " ".join(parts)
         if "=" not in text:
             continue
-        text = _BOLD.sub(r"\1", text)
+        text = _UNDERSCORED.sub(r"\1", _BOLD.sub(r"\1", text))
         # In displayed maths a leading `- ` is a minus.
-        if not displayed and (marker := _MARKER.match(text)):
+        if not displayed and not _is_arithmetic(text, counters) and (marker := _MARKER.match(text)):
             text = text[marker.end() :]
         if label := _LABEL.match(text):
             text = text[label.end() :].lstrip()
@@ -71,17 +77,30 @@ def candidate_lines(answer: str) -> Iterator[Line]:
         yield Line(text, at)
 
 
+def _count(counter: str) -> int:
+    """Numbers and letters on one scale, on which neighbours in a list differ by 1."""
+    return int(counter) if counter.isdigit() else 1000 + ord(counter)
+
+
+def _is_arithmetic(text: str, counters: set[int]) -> bool:
+    if not (doubtful := _DOUBTFUL.match(text)):
+        return False
+    count = _count(doubtful[1] or doubtful[2])
+    return counters.isdisjoint((count - 1, count + 1))
+
+
 def _joined_lines(answer: str) -> Iterator[tuple[list[str], int, bool]]:
     """A sum that runs over several lines stays whole: each part alone would be a false equation."""
     parts: list[str] = []
-    at, began_displayed, displayed = 0, False, False
+    at, began_displayed, displayed, equated = 0, False, False, False
     for match in _LINE.finditer(answer, answer.startswith("\ufeff")):
         text = match[0].strip()
-        if not (parts and _continues(parts[-1], text, displayed)):
+        if not (parts and _continues(parts[-1], text, displayed, equated)):
             yield parts, at, began_displayed
-            parts, began_displayed = [], displayed
+            parts, began_displayed, equated = [], displayed, False
             at = match.end() - len(match[0].lstrip())
         parts.append(text)
+        equated = equated or "=" in text
         if not text:  # a blank line ends a display that was never closed
             displayed = False
         elif depth := len(_OPENS.findall(text)) - len(_CLOSES.findall(text)):
@@ -91,11 +110,14 @@ def _joined_lines(answer: str) -> Iterator[tuple[list[str], int, bool]]:
     yield parts, at, began_displayed
 
 
-def _continues(previous: str, text: str, displayed: bool) -> bool:
+def _continues(previous: str, text: str, displayed: bool, equated: bool) -> bool:
+    """Whether `text` goes on with the line before. `equated` says that the equals sign has come."""
     if previous.endswith((" +", " *", " /")) or (displayed and previous.endswith(("+", "-"))):
         return True
     rest = text.lstrip("& ").removeprefix("\\quad").lstrip()
-    if "=" in rest or "=" not in previous:
+    if not equated:
+        return displayed and rest.startswith(("+", "-")) and not _ENDS_IN_OPENER.search(previous)
+    if "=" in rest:
         return False
     return rest.startswith(("+", "-")) if displayed else rest.startswith("+") and not _IN_WORDS.search(rest)
 

@@ -7,7 +7,7 @@ from typing import Any
 from closurekit import EncodeError
 from closurekit.sdk import Closure, Fact, Request
 from closurekit_plugins.encoders.search import Subset, search
-from closurekit_plugins.encoders.writing import RuleEncoder, write
+from closurekit_plugins.encoders.writing import RuleEncoder
 
 EXACT_FACTS = 10
 """Up to this many facts, no subset is passed over."""
@@ -57,7 +57,7 @@ class _Codes:
         """Infinite for a subset that the format cannot write."""
         if subset not in self._written:
             try:
-                code = write(self._request, [self._request.facts[place] for place in subset])
+                code = self._request.write([self._request.facts[place] for place in subset])
                 self._written[subset] = code, self._request.measure(code)
             except EncodeError as error:
                 self._written[subset], self._refusal = ("", float("inf")), error

@@ -5,7 +5,7 @@ from typing import Any
 
 import closurekit
 from closurekit.sdk import Closure, Fact, Request, World, sentences_of
-from closurekit_plugins.encoders.writing import RuleEncoder, leading, parsed, write
+from closurekit_plugins.encoders.writing import RuleEncoder, leading, parsed
 
 
 class Oracle(RuleEncoder):
@@ -14,7 +14,7 @@ class Oracle(RuleEncoder):
     name = "oracle"
 
     def encode(self, request: Request) -> str:
-        return write(request, request.facts)
+        return request.write(request.facts)
 
 
 class ValuesOnly(RuleEncoder):

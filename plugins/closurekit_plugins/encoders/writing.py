@@ -20,14 +20,9 @@ class RuleEncoder(Encoder):
         for request in requests:
             try:
                 reply = Reply(self.encode(request), self.details(request))
-            except (closurekit.EncodeError, closurekit.InputError) as error:  # other worlds may be fine
+            except closurekit.ClosurekitError as error:  # other worlds and formats may be fine
                 reply = Reply(error=str(error))
             yield request, reply
-
-
-def write(request: Request, facts: Sequence[Fact]) -> str:
-    """The facts in the request's format. A goal would cost room and add no item, so none is given."""
-    return request.format.encode(facts, goal=None, measure=request.measure) if facts else ""
 
 
 def leading(request: Request, facts: Sequence[Fact]) -> str:
@@ -35,7 +30,7 @@ def leading(request: Request, facts: Sequence[Fact]) -> str:
     codes = {0: ""}
 
     def size(count: int) -> int:
-        codes[count] = write(request, facts[:count])
+        codes[count] = request.write(facts[:count])
         return request.measure(codes[count])
 
     # Bisection ends just after a count that it saw fit, even where sizes do not always grow.

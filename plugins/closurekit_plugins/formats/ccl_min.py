@@ -1,4 +1,4 @@
-"""`ccl-min`: equations without spaces, in which a name need be spelled only once."""
+"""`ccl-min`: bare equations, in which a name need be spelled only once."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from closurekit.sdk import Expression, Fact, Format, Grammar, Measure, Rational, Statement, quoted, spell
 from closurekit_grammars import constrained
 
-_STAR = re.compile(r"\*(?![eE][-+]?[0-9]|_[0-9])")
-"""A `*` that can go. Without it, `2*e5`, `2*e+1` and `2*_0` would be ambiguous numbers."""
+_STAR = re.compile(r"\*(?![eE][-+]?[0-9]|_[0-9]| )")
+"""A `*` that can go. Without it, `2*e5`, `2*e+1` and `2*_0` would be ambiguous, and `2* x` malformed."""
 
 _REFINED = 40
 """The most facts for which each choice is measured within the whole code, which takes quadratic time."""
@@ -81,9 +81,18 @@ def _spellings(
 ) -> list[str]:
     """The shortest ways to write one statement, each name spelled out or referred to; plainest first."""
     references = {name: "@" if places == 1 else f"@{places}" for name, places in back.items()}
-    choices: list[dict[str, str]] = [{}]
+    # Many vocabularies hold a word whole only with the space before it. After a number that costs a `*`.
+    spaced = {
+        name: f" {name}"
+        for name, number in (left | right).items()
+        if measure(f"{'*' * (abs(number) != 1)} {name}") < measure(name)
+    }
+    choices = [spaced]
     if len(references) > 4:  # too many to try together, so each is decided alone
-        choices.append({name: at for name, at in references.items() if measure(at) < measure(name)})
+        shorter = {
+            name: at for name, at in references.items() if measure(at) < measure(spaced.get(name, name))
+        }
+        choices.append(spaced | shorter)
     else:
         for name, at in references.items():
             choices += [choice | {name: at} for choice in choices]
@@ -95,7 +104,7 @@ def _spellings(
         )
 
     if len(choices) == 1:
-        return [written({})]
+        return [written(spaced)]
     sizes = {text: measure(text) for text in map(written, choices)}
     # Tokens can merge across `;`, so a spelling one unit longer alone may be shorter in place.
     return sorted((text for text in sizes if sizes[text] <= min(sizes.values()) + 1), key=sizes.__getitem__)

@@ -5,14 +5,18 @@ from itertools import pairwise
 
 from closurekit._services.evaluation.plan import Plan
 from closurekit._services.evaluation.tally import Tally
+from closurekit._services.evaluation.worlds import Worlds
 from closurekit._stats.results import SystemResult
 
 FEW_WORLDS = 50
 
 
 def notes_on(
-    systems: Sequence[SystemResult], tally: Tally, plan: Plan, worlds: int, remarks: Mapping[str, int]
+    systems: Sequence[SystemResult], tally: Tally, plan: Plan, known: Worlds, remarks: Mapping[str, int]
 ) -> Iterator[str]:
+    if warned := known.warnings:
+        world, warning = next(iter(warned.items()))
+        yield f"Worlds whose facts drew a warning: {len(warned):,}. In {world[:60]!r}, {warning}."
     if plan.align:
         yield "Names were aligned before scoring, which hides swapped entities."
     if any(system.recount for system in systems):
@@ -40,5 +44,5 @@ def notes_on(
                 yield f"{float(low)} and {float(high)} are two ratios in {unit}. Round them if they are one."
     for remark, count in remarks.items():
         yield f"{remark[0].upper()}{remark[1:]}: {count:,}."
-    if 1 < worlds < FEW_WORLDS:
+    if 1 < (worlds := len(known.usable)) < FEW_WORLDS:
         yield f"With only {worlds} worlds, the intervals are narrower than they should be."

@@ -2,7 +2,7 @@
 
 import io
 import pickle
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from closurekit._affine.limits import Limits
 from closurekit._codes.decode import Decoded
@@ -15,8 +15,10 @@ class References:
     The pickles never leave this object, and opening one takes a tenth of the time of solving again.
     """
 
-    def __init__(self, limits: Limits) -> None:
-        self._limits = limits
+    def __init__(self, limits: Limits, *, strict: bool) -> None:
+        self._limits, self._strict = limits, strict
+        self.warnings: dict[str, str] = {}
+        """The first warning of each world that drew one."""
         self._packed: dict[str, bytes] = {}
         self._opened = lru_cache(1024)(self._unpack)
 
@@ -24,7 +26,8 @@ class References:
         """Raises InputError for a reference that cannot be used."""
         if world not in self._packed:
             stream = io.BytesIO()
-            _Packer(stream).dump(read_reference(facts, limits=self._limits))
+            warn = partial(self.warnings.setdefault, world)
+            _Packer(stream).dump(read_reference(facts, limits=self._limits, strict=self._strict, warn=warn))
             self._packed[world] = stream.getvalue()
 
     def get(self, world: str, facts: tuple[str, ...]) -> Decoded:

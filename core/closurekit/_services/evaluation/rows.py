@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 from closurekit._budgets.allowance import exact_ratio
 from closurekit._contracts.worlds import World
 from closurekit._errors import ClosurekitError, InputError
-from closurekit._files import SCHEMA_VERSION, BadRow, StrPath, dump_row, read_rows
+from closurekit._files import SCHEMA_VERSION, BadRow, StrPath, dump_row, read_rows, refuse_miscased
 from closurekit._registry.registry import Registry
 from closurekit._services.encode_resume import world_digest
 from closurekit._services.evaluation.plan import Plan
@@ -87,6 +87,9 @@ class CodeReader:
         self._taken.clear()
 
     def _codes(self, given: Mapping[str, Any]) -> list[Code]:
+        if not isinstance(code := given.get("code", ""), str) and _blank(code):
+            # Left out, a seed or a ratio with nothing but such rows would vanish, and raise the mean.
+            given = {**given, "code": "", "null_content": True}
         _check_shape(given)
         world = world_id(given["world"])
         if world not in self._worlds:
@@ -128,6 +131,8 @@ class CodeReader:
             self.remarks["rows that name another format than --format, and were read in their own"] += 1
         if self._plan.units and units[0] not in self._plan.units:
             self.remarks["rows that name another unit than --unit, and were counted in their own"] += 1
+        if row.get("null_content") is True:
+            self.remarks["codes that were null, and were scored as empty"] += 1
         if row.get("cap_hit") is True:
             self.remarks["codes that the response cap cut off"] += 1
         if row.get("world_digest") and row["world_digest"] != self._digest(row["world"]):
@@ -144,10 +149,7 @@ def _check_shape(row: Mapping[str, Any]) -> None:
             raise InputError(f"a row needs `world` and `code`, and this has no `{key}`{hint}")
     if not isinstance(row["code"], str):
         raise InputError("`code` must be a string holding the text exactly as written, since that is charged")
-    for key in row:
-        # Passing over `Ratio` as an unknown field would score its code with no budget.
-        if (meant := str(key).strip().lower()) in _OPTIONAL and meant not in row:
-            raise InputError(f"write the field {key!r} as {meant!r}")
+    refuse_miscased(row, _OPTIONAL)
     level = [value for value in row.values() if isinstance(value, dict | list)]
     for _ in range(_MAX_DEPTH):
         if not level:

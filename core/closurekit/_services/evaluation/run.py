@@ -112,7 +112,7 @@ def run_evaluation(
         scored=tally.rows,
         unusable=unusable.count,
         unusable_rows=tuple(unusable.first),
-        notes=(*more_notes(), *notes_on(systems, tally, plan, len(usable), reader.remarks)),
+        notes=(*more_notes(), *notes_on(systems, tally, plan, known, reader.remarks)),
         settings=plan.as_json(),
         versions={**_versions(reader.versions, known), **(more_versions or {})},
     )

@@ -21,8 +21,8 @@ from closurekit._services.evaluation.plan import Plan
 from closurekit._services.evaluation.references import References
 from closurekit._services.names import find_format, find_tokenizer
 
-# A row that was scored before may bring these along, and this run may not overwrite them.
-_STALE = ("alignment", "unaligned_agreement", "explanation")
+# A row of our own that is scored again may bring these along, and this run may not overwrite them.
+_STALE = ("alignment", "unaligned_agreement")
 
 _ratio = lru_cache(1024)(exact_ratio)
 
@@ -50,7 +50,7 @@ class Batch(NamedTuple):
 class _Scorer:
     def __init__(self, job: Job) -> None:
         self._plan, self._registry = job.plan, job.registry
-        self.references = References(job.plan.limits)
+        self.references = References(job.plan.limits, strict=job.plan.strict)
         self._core_sizes: dict[str, dict[str, int]] = {}
 
     def score(self, row: dict[str, Any], batch: Batch) -> str:
@@ -75,13 +75,14 @@ class _Scorer:
             strict=plan.strict,
             limits=plan.limits,
         )
-        for key in _STALE:
+        ours = "core_size" in row
+        for key in _STALE if ours else ():
             row.pop(key, None)
         kinds = Counter(mistake.kind for mistake in mistakes(reference, result))
         found = result.as_json() | {"unit": unit, "core_size": sizes[world], "mistakes": kinds}
         clashes = {key: row[key] for key in found if key in row and row[key] != found[key]}
-        if clashes and "core_size" not in row:  # in a row of our own, the old results are not worth keeping
-            row["replaced"] = clashes
+        if clashes and not ours:  # our own old results are not worth keeping
+            row["replaced"] = clashes | ({"replaced": row["replaced"]} if "replaced" in row else {})
         return dump_row(row | found)
 
 
@@ -100,16 +101,18 @@ _scorer = lru_cache(2)(_Scorer)
 forget_references = _scorer.cache_clear
 
 
-def check_references(task: tuple[Job, list[tuple[str, tuple[str, ...]]]]) -> dict[str, str]:
-    """Solve these worlds' references, and say why for each that cannot be used."""
+def check_references(
+    task: tuple[Job, list[tuple[str, tuple[str, ...]]]],
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Solve these worlds' references. Gives, by world, why one cannot be used and what one was warned of."""
     job, worlds = task
-    faults = {}
+    references, faults = _scorer(job).references, {}
     for world, facts in worlds:
         try:
-            _scorer(job).references.solve(world, facts)
+            references.solve(world, facts)
         except InputError as error:
             faults[world] = str(error)
-    return faults
+    return faults, {world: references.warnings[world] for world, _ in worlds if world in references.warnings}
 
 
 def score_batch(batch: Batch) -> tuple[str, bytes]:

@@ -24,6 +24,8 @@ class Worlds(NamedTuple):
     """Without their extra fields, which can take most of a run's memory."""
     digest: str
     generators: list[str]
+    warnings: Mapping[str, str]
+    """By world, for those whose facts drew a warning."""
 
 
 def store_worlds(
@@ -35,7 +37,8 @@ def store_worlds(
 ) -> Worlds:
     """Write the usable worlds to `stream`, and hand each other row to `leave_out`."""
     usable, digest, generators = {}, hashlib.sha256(), set()
-    for entry in _checked(source, job, executor):
+    warnings: dict[str, str] = {}
+    for entry in _checked(source, job, executor, warnings):
         if isinstance(entry, BadRow):
             leave_out(entry)
             continue
@@ -44,11 +47,11 @@ def store_worlds(
         digest.update(line.encode())
         generators.add(generator_version(entry))
         usable[entry.id] = replace(entry, extra={})
-    return Worlds(usable, digest.hexdigest(), sorted(filter(None, generators)))
+    return Worlds(usable, digest.hexdigest(), sorted(filter(None, generators)), warnings)
 
 
 def _checked(
-    source: StrPath | Iterable[World], job: Job, executor: Executor | None
+    source: StrPath | Iterable[World], job: Job, executor: Executor | None, warnings: dict[str, str]
 ) -> Iterator[World | BadRow]:
     if isinstance(source, str | os.PathLike):
         file, entries = str(source), read_worlds(source)
@@ -61,7 +64,8 @@ def _checked(
             sent.append(chunk)
             yield job, [(one[1].id, one[1].facts) for one in chunk if not isinstance(one, BadRow)]
 
-    for faults in ordered_map(check_references, tasks(), executor, ahead=16):
+    for faults, warned in ordered_map(check_references, tasks(), executor, ahead=16):
+        warnings.update(warned)
         for entry in sent.popleft():
             if isinstance(entry, BadRow):
                 yield entry
