@@ -26,6 +26,7 @@ def run(target, samples, *, words=(), max_length=4096):
     for number, sample in enumerate(samples):
         (corpus / str(number)).write_bytes(sample)
     flags = [f"-max_len={max_length}", "-timeout=30", "-rss_limit_mb=2048", f"-artifact_prefix={folder}/"]
+    flags.append("-len_control=10")  # the default keeps inputs short for longer than a run lasts
     if words:
         escaped = ("".join(f"\\x{byte:02x}" for byte in word.encode()) for word in words)
         (folder / "words").write_text("".join(f'"{word}"\n' for word in escaped))

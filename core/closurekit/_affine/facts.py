@@ -121,12 +121,12 @@ def _whole(terms: Mapping[str, Rational], constant: Rational) -> tuple[dict[str,
 def spell(terms: Mapping[str, Rational], constant: Rational = 0, *, compact: bool = False) -> str:
     """Write a sum in the shared expression syntax: `2*x - y + 3`, or `2*x-y+3` when compact."""
     parts = [
-        (number < 0, name if abs(number) == 1 else f"{number_text(abs(number))}*{name}")
+        (number < 0, name if abs(number) == 1 else f"{number_text(number).lstrip('-')}*{name}")
         for name, number in terms.items()
     ]
     if constant or not parts:
         place = 0 if constant > 0 and parts and parts[0][0] else len(parts)  # `5 - x`, not `-x + 5`
-        parts.insert(place, (constant < 0, number_text(abs(constant))))
+        parts.insert(place, (constant < 0, number_text(constant).lstrip("-")))
     plus, minus = ("+", "-") if compact else (" + ", " - ")
     (negative, first), *rest = parts
     return "-" * negative + first + "".join((minus if sign else plus) + text for sign, text in rest)

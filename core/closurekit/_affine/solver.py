@@ -190,7 +190,7 @@ def _eliminate(rows: list[Row], work: Work) -> list[tuple[str, Row]]:
     holders.pop(ONE, None)
     heap = [(_width(row), place) for place, row in live.items()]
     heapify(heap)
-    pivots = []
+    pivots: list[tuple[str, Row]] = []
     while heap:
         width, place = heappop(heap)
         if place not in live or _width(live[place]) != width:

@@ -23,10 +23,10 @@ def read_reference(
 
     No result holds a reference's diagnostics, so its first warning goes to `warn`.
     """
-    if not isinstance(reference, str | bytes):
+    if not isinstance(reference, (str, bytes)):
         if not isinstance(reference, Sequence) or not all(isinstance(fact, str) for fact in reference):
             raise InputError("a reference is a text, or a list of facts that are each a text")
-        reference = "\n".join(reference)
+        reference = "\n".join(map(str, reference))
     decoded = required(
         decode(reference, format, limits=limits, strict=strict), "the reference cannot be used"
     )

@@ -41,11 +41,11 @@ def _words(terms: dict[str, Rational], constant: Rational) -> str:
     parts = list(terms.items())
     if constant or not parts:
         parts.insert(0 if constant > 0 and parts and parts[0][1] < 0 else len(parts), ("", constant))
-    words = []
+    words: list[str] = []
     for name, number in parts:
         if words:
             words.append("minus" if number < 0 else "plus")
-            number = abs(number)
+            number = max(number, -number)
         if name and number == 1:
             words.append(name)
         else:

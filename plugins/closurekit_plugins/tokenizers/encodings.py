@@ -54,7 +54,7 @@ def load_encoding(unit: str, encoding: str, path: str | None) -> Tokenizer:
         return Encoding(unit, encoding, fetched(unit, lambda: tiktoken.get_encoding(encoding), advice))
 
     def pinned(vocab_bpe_file: str, encoder_json_file: str, **hashes: Any) -> dict[bytes, int]:
-        return data_gym_to_mergeable_bpe_ranks(*map(str, files), **hashes)
+        return data_gym_to_mergeable_bpe_ranks(str(files[0]), str(files[1]), **hashes)
 
     definitions.data_gym_to_mergeable_bpe_ranks = pinned
     definitions.load_tiktoken_bpe = lambda *_, **__: _ranks(files[0])
