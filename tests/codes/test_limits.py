@@ -1,5 +1,7 @@
 """Limits decide results, so each is tested on both sides."""
 
+import dataclasses
+
 import pytest
 
 import closurekit
@@ -70,3 +72,11 @@ def test_numbers_past_pythons_printing_limit_are_shown(cli):
     code = "x = " + "*".join(["1" + "0" * 999] * 6)
     assert "1" + "0" * 5994 in cli("closure", "-", "-f", "affine", "--json", input=code).stdout
     assert closurekit.check(f"{code}; x = 1").diagnostics[0].code == "contradictory"
+
+
+@pytest.mark.parametrize("name", [field.name for field in dataclasses.fields(closurekit.Limits)])
+def test_the_largest_limit_works_and_a_larger_one_is_refused(name):
+    most = 10**6 if name == "computed_digits" else 10**18
+    assert closurekit.check("x = 2/3", limits=closurekit.Limits(**{name: most})).valid
+    with pytest.raises(closurekit.InputError, match=name):
+        closurekit.Limits(**{name: most + 1})

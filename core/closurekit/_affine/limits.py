@@ -23,8 +23,10 @@ class Limits:
     def __post_init__(self) -> None:
         for field in fields(self):
             value = getattr(self, field.name)
-            if type(value) is not int or value < 1:
-                raise InputError(f"the limit `{field.name}` must be a whole number from 1, not {value!r}")
+            # The least number past `computed_digits` is itself computed, and the others serve as indices.
+            most = 10**6 if field.name == "computed_digits" else 10**18
+            if type(value) is not int or not 1 <= value <= most:
+                raise InputError(f"the limit `{field.name}` must be a whole number from 1 to {most:,}")
 
     @cached_property
     def _ceiling(self) -> int:
