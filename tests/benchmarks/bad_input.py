@@ -9,10 +9,11 @@ import resource
 import subprocess
 import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 from systems import dense
+from timing import medians, report
 
 
 def tangled(size, width, digits=1):
@@ -30,7 +31,6 @@ def chain(link, length=150_000):
 
 
 CODES = {
-    "one fact": ("affine", lambda: "x=1"),
     "200,000 nested brackets": ("affine", lambda: "x=" + "(" * 200_000 + "1" + ")" * 200_000),
     "200,000 nested brackets, in JSON": ("json", lambda: "[" * 200_000 + "]" * 200_000),
     "a million-digit number": ("affine", lambda: "x=" + "7" * 1_000_000),
@@ -66,30 +66,23 @@ def cap_memory():
     resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 
 
-def diagnose(folder, format):
-    command = [sys.executable, "-m", "closurekit", "score", "code", "-f", format, "-r", "source.eq", "--json"]
-    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, preexec_fn=cap_memory)
-    seconds = time.perf_counter() - start
-    busy = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
-    if not done.stdout:
-        return seconds, busy, f"NO RESULT: {done.stderr[-200:]}"
+def diagnose(file, format, outcomes):
+    command = [sys.executable, "-m", "closurekit", "score", file, "-f", format, "-r", "source.eq", "--json"]
+    done = subprocess.run(command, cwd=file.parent, capture_output=True, text=True, preexec_fn=cap_memory)
+    assert done.stdout, f"no result: {done.stderr[-200:]}"
     result = json.loads(done.stdout)
     first = [f"{found['code']}: {found['message'].partition(';')[0]}" for found in result["diagnostics"][:1]]
-    return seconds, busy, ", ".join([result["verdict"], *first])
+    outcomes[file] = ", ".join([result["verdict"], *first])
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "source.eq").write_text("x = 1")
-        peer = None
+        source, code, outcomes = Path(folder, "source.eq"), Path(folder, "code"), {}
+        source.write_text("x = 1")
+        peer = partial(diagnose, source, "affine", outcomes)
         for name, (format, make) in CODES.items():
-            if peer is None or "".join(sys.argv[1:]) in name:
-                Path(folder, "code").write_text(make())
-                seconds, busy, outcome = diagnose(folder, format)
-                peer = peer or seconds
-                missed = " MISSED the 10 s target" * (seconds > 10)
-                print(
-                    f"{name}: {seconds:.1f} s ({busy:.1f} busy), {seconds / peer:.0f}x{missed}; {outcome}",
-                    flush=True,
-                )
+            if "".join(sys.argv[1:]) in name:
+                code.write_text(make())
+                we, they = medians(partial(diagnose, code, format, outcomes), peer, rounds=3)
+                detail = f"{we / they:.0f} times the peer; {outcomes[code]}"
+                report(f"seconds for {name}", we, detail, at_most=10)
