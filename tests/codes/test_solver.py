@@ -145,6 +145,23 @@ def test_larger_systems_of_any_rank(seed):
     assert closure.item_count == len(oracle.items)
 
 
+@pytest.mark.parametrize(
+    "entry",
+    [
+        lambda rng, row, column: (-1) ** (row & column).bit_count(),  # Hadamard's matrix: the largest minors
+        lambda rng, row, column: rng.choice([-1, 1]) * (2 ** rng.choice([7, 8, 15, 16]) - rng.randint(0, 1)),
+        lambda rng, row, column: rng.randint(-9, 9) * 10 ** (40 * (rng.random() < 0.01)),
+    ],
+    ids=["hadamard", "byte edges", "a few long numbers"],
+)
+def test_packed_rows_hold_their_largest_entries(entry):
+    rng = random.Random(0)
+    point = {f"x{column}": rng.randint(-99, 99) for column in range(64)}
+    lefts = [{name: entry(rng, row, column) for column, name in enumerate(point)} for row in range(64)]
+    facts = [Fact(left, sum(left[name] * point[name] for name in point)) for left in lefts]
+    assert Closure(facts).values == point
+
+
 def test_pairs_are_counted_without_being_listed():
     size = 20_000
     chain = [Fact({f"x{place + 1}": 1, f"x{place}": -1}, 1) for place in range(size - 1)]

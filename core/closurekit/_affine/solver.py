@@ -25,7 +25,7 @@ Form: TypeAlias = tuple[Row, int]
 
 _SMALL = 1 << 60
 _DENSE_FROM = 12
-_BLOCK = 12
+_BLOCK = 16
 _EVERY_COLUMN = repeat(True)
 
 
@@ -285,12 +285,43 @@ def _reduced(
     """The `kept` columns of the lines, with the block's pivots taken out and `minor` as their new scale."""
     if not block or not lines:
         return lines
-    tops = list(compress(zip(*block.values(), strict=True), kept))
-    largest = max(max(map(abs, line)) for line in (*block.values(), *lines))
-    work.spend(len(lines) * len(tops) * (len(block) + 3) / 2, largest, largest)
-    reduced = []
-    for line in lines:
-        leads = [line[place] for place in block]
-        pairs = zip(compress(line, kept), tops, strict=True)
-        reduced.append([(minor * entry - sum(map(mul, leads, top))) // previous for entry, top in pairs])
-    return reduced
+    columns = list(compress(zip(*block.values(), strict=True), kept))
+    largest = max(abs(minor), *(max(map(abs, line)) for line in (*block.values(), *lines)))
+    work.spend(len(lines) * len(columns) * (len(block) + 3) / 2, largest, largest)
+    jobs = [([line[place] for place in block], compress(line, kept)) for line in lines]
+    if len(lines) == 1 or len(block) == 1:  # Too few to pay for packing.
+        return [
+            [
+                (minor * entry - sum(map(mul, leads, top))) // previous
+                for entry, top in zip(line, columns, strict=True)
+            ]
+            for leads, line in jobs
+        ]
+    slots = _Slots(len(columns), max(largest, (len(block) + 1) * largest**2 // abs(previous)))
+    tops = [slots.pack(compress(top, kept)) for top in block.values()]
+    return [
+        slots.unpack((minor * slots.pack(line) - sum(map(mul, leads, tops))) // previous)
+        for leads, line in jobs
+    ]
+
+
+class _Slots:
+    """Holds `count` integers of size up to `largest` as the digits of one, so a row takes one multiplication.
+
+    Packing is linear: sums, multiples and exact quotients may overflow on the way if the result fits.
+    """
+
+    def __init__(self, count: int, largest: int) -> None:
+        self._width = largest.bit_length() // 8 + 1
+        self._size = count * self._width
+        self._half = 1 << (8 * self._width - 1)
+        self._bias = int.from_bytes(self._half.to_bytes(self._width) * count)
+
+    def pack(self, entries: Iterable[int]) -> int:
+        width, half = self._width, self._half
+        return int.from_bytes(b"".join([(entry + half).to_bytes(width) for entry in entries])) - self._bias
+
+    def unpack(self, packed: int) -> list[int]:
+        width, half, read = self._width, self._half, int.from_bytes
+        digits = (packed + self._bias).to_bytes(self._size)
+        return [read(digits[at : at + width]) - half for at in range(0, self._size, width)]
