@@ -100,9 +100,9 @@ def test_a_changed_world_is_not_answered_by_its_old_code(cli, rows, worlds_file)
     ],
 )
 def test_another_kind_of_file_is_left_alone(cli, content):
-    Path("codes.jsonl").write_text(content)
+    Path("codes.jsonl").write_bytes(content.encode())
     result = cli(*ORACLE, "--overwrite")
-    assert (result.exit_code, Path("codes.jsonl").read_text()) == (2, content)
+    assert (result.exit_code, Path("codes.jsonl").read_bytes()) == (2, content.encode())
     assert "codes.jsonl:1" in result.stderr
 
 

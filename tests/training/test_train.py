@@ -146,6 +146,22 @@ def test_minutes_count_over_all_sittings(model, splits, tmp_path):
     assert closurekit.train(model, output=tmp_path, **splits, **options) == first
 
 
+def test_time_that_runs_out_during_a_save_is_not_given_again(model, splits, tmp_path, monkeypatch):
+    from closurekit._training import run
+
+    clock, save = [0], run.write_checkpoint
+
+    def slow_save(folder, settings, checkpoint):
+        save(folder, settings, checkpoint)
+        clock[0] += 100 * (checkpoint.history[-1].step == 8)
+
+    monkeypatch.setattr(run, "monotonic", lambda: clock[0])
+    monkeypatch.setattr(run, "write_checkpoint", slow_save)
+    first = closurekit.train(model, output=tmp_path, minutes=1, **splits, **SHORT)
+    assert first.steps < SHORT["steps"] and first.seconds == 100
+    assert closurekit.train(model, output=tmp_path, minutes=1, **splits, **SHORT) == first
+
+
 def test_every_world_meets_every_budget_and_resuming_skips_nothing():
     def lesson(world, budget):
         return [world] * (world % 5), [budget, world]

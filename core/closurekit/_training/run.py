@@ -40,7 +40,7 @@ class Run:
         seconds = (bounds.minutes or math.inf) * 60 - self.history[0].seconds
         batches, losses = batches_from(step), []
         with tqdm(total=bounds.steps, initial=step, unit="step", disable=None if progress else True) as bar:
-            while step < bounds.steps and monotonic() - self.began < seconds:
+            while step < bounds.steps and self._spent(step) < seconds:
                 step += 1
                 losses.append(self.learner.learn(next(batches), step))
                 bar.update()
@@ -50,6 +50,11 @@ class Run:
             if losses:
                 self._check(step, fmean(losses), bar if progress else None)
         return self._result()
+
+    def _spent(self, step: int) -> float:
+        """Seconds so far. At a check they are the stored ones, so a rerun stops where this run does."""
+        last = self.history[-1]
+        return last.seconds if last.step == step else monotonic() - self.began
 
     def _check(self, step: int, train_bits: float | None, bar: "tqdm[Any] | None" = None) -> None:
         dev_bits = self.learner.dev_bits(self.dev)
