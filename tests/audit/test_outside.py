@@ -177,6 +177,12 @@ def test_a_whole_log_softmax_is_refused_unless_counted_picks_the_true_class(shap
     assert found.shifts[0].debt_bits.value == pytest.approx(1 / np.log(2))
 
 
+def test_a_target_padded_with_nan_has_not_changed():
+    target = np.array([[1, 0], [0, np.nan]] * 200)
+    padded = run_arrays(arrays(target_before=target, target_after=target.copy()))
+    assert padded.iid_bits == run_arrays(arrays()).iid_bits
+
+
 def test_optional_arrays():
     plain, cells = arrays(), np.log([[0.5, 0.25], [0.125, np.nan]] * 200)
     target = np.column_stack([np.arange(400) // 2 % 2] * 2)
@@ -219,6 +225,9 @@ def test_intervals_are_paired_and_cover_the_truth():
         ({"decision": np.eye(2)[np.arange(400) % 2]}, "one label a row"),
         ({"decision_after": np.zeros(400)}, "refused: it changes the decision"),
         ({"target_before": np.zeros(400), "target_after": np.ones(400)}, "refused: it changes the target"),
+        ({"decision_after": np.zeros(400, "i1,i1")}, "`decision_after` holds void16 values"),
+        ({"target_before": np.zeros(400, "M8[D]"), "target_after": np.zeros(400)}, "holds datetime64"),
+        ({"target_before": np.zeros(400), "target_after": np.full(400, "a")}, "it changes the target"),
         ({"z_control": np.ones((400, 3))}, "required beside"),
         ({"counted": np.zeros(400)}, "no cell"),
         ({"rows": 30}, "too few rows"),

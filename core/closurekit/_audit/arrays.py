@@ -79,7 +79,7 @@ def _notes(source: str, arrays: Mapping[str, Array]) -> Iterator[str]:
     if "target_after" not in arrays:
         yield "Without target_before and target_after, the target was not checked."
     for name in ("z", "log_prob"):
-        if np.array_equal(arrays[f"{name}_before"], arrays[f"{name}_after"], equal_nan=True):
+        if _same(arrays[f"{name}_before"], arrays[f"{name}_after"]):
             yield (
                 f"In {Path(source).name}, {name}_after equals {name}_before. Either the intervention never "
                 "reaches it, or one array was saved twice."
@@ -122,11 +122,18 @@ def _check_rows(source: str, arrays: Mapping[str, Array]) -> None:
     for name, array in arrays.items():
         if not array.size:
             raise InputError(f"{source}: {shown(name)} is empty")
+        if array.dtype.kind not in "biufSUO":
+            raise InputError(f"{source}: {shown(name)} holds {array.dtype.name} values, not numbers or text")
         if name.startswith("decision") and array.size != len(array):
             raise InputError(f"{source}: {shown(name)} has the shape {array.shape}; expected one label a row")
     for what, before in (("target", "target_before"), ("decision", "decision")):
-        if f"{what}_after" in arrays and not np.array_equal(arrays[before], arrays[f"{what}_after"]):
+        if f"{what}_after" in arrays and not _same(arrays[before], arrays[f"{what}_after"]):
             raise InputError(f"{source}: the intervention is refused: it changes the {what}")
+
+
+def _same(first: Array, second: Array) -> bool:
+    """NaN pads the cells that are not counted, so it equals itself."""
+    return np.array_equal(first, second, equal_nan=first.dtype.kind == second.dtype.kind == "f")
 
 
 def _flat(source: str, name: str, arrays: Mapping[str, Array], *, like: str, checked: bool = True) -> Array:
