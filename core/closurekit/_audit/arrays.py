@@ -14,7 +14,7 @@ from closurekit._audit.labels import classes, unseen_classes
 from closurekit._audit.marks import BITS_IN, Marks, to_bits
 from closurekit._audit.measures import cka, counted_gap, outline
 from closurekit._audit.settings import Mistakes, hint, shown
-from closurekit._audit.tables import as_labels, check_lengths, finite
+from closurekit._audit.tables import as_labels, check_lengths, finite, holds_numbers_or_text
 from closurekit._contracts.interventions import Array
 from closurekit._errors import InputError
 
@@ -122,7 +122,7 @@ def _check_rows(source: str, arrays: Mapping[str, Array]) -> None:
     for name, array in arrays.items():
         if not array.size:
             raise InputError(f"{source}: {shown(name)} is empty")
-        if array.dtype.kind not in "biufSUO":
+        if not holds_numbers_or_text(array):
             raise InputError(f"{source}: {shown(name)} holds {array.dtype.name} values, not numbers or text")
         if name.startswith("decision") and array.size != len(array):
             raise InputError(f"{source}: {shown(name)} has the shape {array.shape}; expected one label a row")

@@ -129,8 +129,12 @@ def not_finite(value: float) -> str:
     return f"is {value:g}; expected a finite number within ±{LARGEST:g}"
 
 
+def holds_numbers_or_text(array: Array) -> bool:
+    return array.dtype.kind in "biufSUO"
+
+
 def as_labels(column: Array) -> list[str]:
-    values = column.tolist() if column.dtype.kind in "biufSUO" else [None] * len(column)
+    values = column.tolist() if holds_numbers_or_text(column) else [None] * len(column)
     texts = (
         value.decode(errors="backslashreplace") if isinstance(value, bytes) else value for value in values
     )
