@@ -9,6 +9,8 @@ from hypothesis import HealthCheck, settings
 
 from closurekit._cli.main import main
 
+pytest_plugins = ["chat_server", "tiny_model"]
+
 # Whatever other plugins are installed stay out of the tests.
 os.environ["CLOSUREKIT_PLUGINS"] = ""
 

@@ -70,11 +70,12 @@ def python_surface():
 
 def result_fields():
     """The fields of what the calls return, whose classes are not all exported."""
-    import closurekit._services.audit_encoder_results as audits
-    import closurekit._services.read_results as readings
-    from closurekit._affine import align, explain
-    from closurekit._services import encode, failures
-    from closurekit._stats import paired, results
+    import closurekit._encoder_audit.results as audits
+    import closurekit._reading.results as readings
+    from closurekit._encoding import calls as encode
+    from closurekit._evaluation import failures
+    from closurekit._evaluation.figures import paired, results
+    from closurekit._facts import align, explain
     from closurekit._training import plan
 
     kinds = [align.Alignment, explain.Explanation, plan.TrainResult, plan.Check, encode.EncodeResult]

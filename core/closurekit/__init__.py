@@ -11,46 +11,46 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
-    from closurekit._affine.closure import Closure
-    from closurekit._affine.facts import Fact
-    from closurekit._affine.limits import Limits
-    from closurekit._api.bench import bench
-    from closurekit._api.evaluate import evaluate
-    from closurekit._codes.results import CheckResult, ScoreResult
-    from closurekit._contracts.worlds import World
+    from closurekit._encoder_audit.calls import audit_encoder
+    from closurekit._encoding.calls import encode, prompts
     from closurekit._errors import ClosurekitError, EncodeError, InputError, PluginError
-    from closurekit._registry.registry import Registry
-    from closurekit._services.audit_encoder import audit_encoder
-    from closurekit._services.codes import check, closure, convert, count, score
-    from closurekit._services.compare import compare
-    from closurekit._services.encode import encode, prompts
-    from closurekit._services.failures import failures
-    from closurekit._services.read import read
-    from closurekit._services.reward import Reward
-    from closurekit._services.train import train
-    from closurekit._services.worlds import load_worlds, worlds
+    from closurekit._evaluation.bench import bench
+    from closurekit._evaluation.compare import compare
+    from closurekit._evaluation.evaluate import evaluate
+    from closurekit._evaluation.failures import failures
+    from closurekit._facts.closure import Closure
+    from closurekit._facts.equations import Fact
+    from closurekit._facts.limits import Limits
+    from closurekit._plugins.contracts.worlds import World
+    from closurekit._plugins.registry import Registry
+    from closurekit._reading.calls import read
+    from closurekit._scoring.calls import check, closure, convert, count, score
+    from closurekit._scoring.results import CheckResult, ScoreResult
+    from closurekit._scoring.reward import Reward
     from closurekit._syntax.diagnostics import Diagnostic
+    from closurekit._training.calls import train
+    from closurekit._worlds.calls import load_worlds, worlds
 
 # Imported on first use, so that checking a code loads neither NumPy nor a tokenizer.
 _HOMES = {
-    "_affine.closure": "Closure",
-    "_affine.facts": "Fact",
-    "_affine.limits": "Limits",
-    "_codes.results": "CheckResult ScoreResult",
-    "_contracts.worlds": "World",
+    "_facts.closure": "Closure",
+    "_facts.equations": "Fact",
+    "_facts.limits": "Limits",
+    "_scoring.results": "CheckResult ScoreResult",
+    "_plugins.contracts.worlds": "World",
     "_errors": "ClosurekitError EncodeError InputError PluginError",
-    "_registry.registry": "Registry",
-    "_services.audit_encoder": "audit_encoder",
-    "_api.bench": "bench",
-    "_services.codes": "check closure convert count score",
-    "_services.compare": "compare",
-    "_services.encode": "encode prompts",
-    "_api.evaluate": "evaluate",
-    "_services.failures": "failures",
-    "_services.read": "read",
-    "_services.reward": "Reward",
-    "_services.train": "train",
-    "_services.worlds": "load_worlds worlds",
+    "_plugins.registry": "Registry",
+    "_encoder_audit.calls": "audit_encoder",
+    "_evaluation.bench": "bench",
+    "_scoring.calls": "check closure convert count score",
+    "_evaluation.compare": "compare",
+    "_encoding.calls": "encode prompts",
+    "_evaluation.evaluate": "evaluate",
+    "_evaluation.failures": "failures",
+    "_reading.calls": "read",
+    "_scoring.reward": "Reward",
+    "_training.calls": "train",
+    "_worlds.calls": "load_worlds worlds",
     "_syntax.diagnostics": "Diagnostic",
 }
 

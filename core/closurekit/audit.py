@@ -3,21 +3,21 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from closurekit._contracts.games import Game, Model, Question, Training
-from closurekit._contracts.interventions import Array, Intervention, Rows
+from closurekit._plugins.contracts.games import Game, Model, Question, Training
+from closurekit._plugins.contracts.interventions import Array, Intervention, Rows
 
 if _TYPE_CHECKING:
-    from closurekit._api.audit import run
-    from closurekit._audit.measures import linear_cka, sufficiency_gap
-    from closurekit._services.audit_lab import Lab, lab
-    from closurekit._services.audit_results import Audit, Experiment, load
+    from closurekit._audit.calls import run
+    from closurekit._audit.measure.representation import linear_cka, sufficiency_gap
+    from closurekit._audit.reference import Lab, lab
+    from closurekit._audit.results import Audit, Experiment, load
 
 # Imported on first use: a plugin needs only the contracts above, and the engine loads plugins.
 _HOMES = {
-    "run": "_api.audit",
-    **dict.fromkeys(["linear_cka", "sufficiency_gap"], "_audit.measures"),
-    **dict.fromkeys(["Lab", "lab"], "_services.audit_lab"),
-    **dict.fromkeys(["Audit", "Experiment", "load"], "_services.audit_results"),
+    "run": "_audit.calls",
+    **dict.fromkeys(["linear_cka", "sufficiency_gap"], "_audit.measure.representation"),
+    **dict.fromkeys(["Lab", "lab"], "_audit.reference"),
+    **dict.fromkeys(["Audit", "Experiment", "load"], "_audit.results"),
 }
 
 __all__ = [

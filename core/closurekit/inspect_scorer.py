@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, mean, metric, scorer, stderr
 from inspect_ai.solver import TaskState
 
-from closurekit._codes.results import ScoreResult
-from closurekit._files import dump_row
-from closurekit._services.reward import score_row
+from closurekit._io.files import dump_row
+from closurekit._scoring.results import ScoreResult
+from closurekit._scoring.reward import score_row
 
 __all__ = ["closure_score"]
 

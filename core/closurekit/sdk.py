@@ -2,15 +2,15 @@
 
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from closurekit._affine.closure import Closure
-from closurekit._affine.facts import Fact, Rational, number_text, spell
-from closurekit._codes.affine import AFFINE
-from closurekit._contracts.encoders import Encoder, ModelEncoder, Reply, Request
-from closurekit._contracts.formats import Format, Measure
-from closurekit._contracts.prompts import DEFAULT_PROMPT, Prompt, render_prompt
-from closurekit._contracts.tokenizers import Tokenizer
-from closurekit._contracts.worlds import World, WorldIntervention
-from closurekit._registry.hooks import hookimpl
+from closurekit._facts.closure import Closure
+from closurekit._facts.equations import Fact, Rational, number_text, spell
+from closurekit._plugins.contracts.encoders import Encoder, ModelEncoder, Reply, Request
+from closurekit._plugins.contracts.formats import Format, Measure
+from closurekit._plugins.contracts.prompts import DEFAULT_PROMPT, Prompt, render_prompt
+from closurekit._plugins.contracts.tokenizers import Tokenizer
+from closurekit._plugins.contracts.worlds import World, WorldIntervention
+from closurekit._plugins.hooks import hookimpl
+from closurekit._scoring.affine import AFFINE
 from closurekit._syntax.diagnostics import Problem, quoted
 from closurekit._syntax.expressions import Expression, exact_number, normal_name
 from closurekit._syntax.grammar import Grammar

@@ -5,7 +5,7 @@ def test_conforms(check):
     check()
 """
 
-from closurekit._services.conformance.check import Check, ConformanceError, Outcome
-from closurekit._services.conformance.kit import checks, verify
+from closurekit._plugin_kit.conformance.check import Check, ConformanceError, Outcome
+from closurekit._plugin_kit.conformance.kit import checks, verify
 
 __all__ = ["Check", "ConformanceError", "Outcome", "checks", "verify"]

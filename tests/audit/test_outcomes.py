@@ -8,8 +8,8 @@ import pytest
 
 from audit.cases import PLANTED, QUICK, entropy, experiment, generated, planted
 from closurekit import InputError, PluginError, Registry, audit
-from closurekit._audit import probe
 from closurekit._audit.contract import Probing
+from closurekit._audit.measure import probe
 from closurekit.sdk import hookimpl
 from closurekit_plugins.games.reconstruct import Reconstruct
 from closurekit_plugins.interventions import columns as moves

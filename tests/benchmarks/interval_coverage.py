@@ -10,11 +10,11 @@ from functools import cache
 
 import numpy as np
 
-from closurekit._budgets.allowance import DEFAULT_RATIOS
-from closurekit._budgets.auc import auc_weights
-from closurekit._stats.paired import compare_systems
-from closurekit._stats.summary import summarise
-from closurekit._stats.system import System
+from closurekit._evaluation.figures.auc import auc_weights
+from closurekit._evaluation.figures.paired import compare_systems
+from closurekit._evaluation.figures.summary import summarise
+from closurekit._evaluation.figures.system import System
+from closurekit._scoring.allowance import DEFAULT_RATIOS
 
 RATIOS = np.array(DEFAULT_RATIOS, dtype=float)
 

@@ -5,7 +5,7 @@ import pytest
 
 import closurekit
 from closurekit import InputError, PluginError, Registry, bench, evaluate
-from closurekit._codes.affine import AFFINE
+from closurekit._scoring.affine import AFFINE
 from closurekit.sdk import Format, Tokenizer, hookimpl
 from evaluation.runs import full, load, part, row, simple_worlds
 

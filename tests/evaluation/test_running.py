@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from closurekit import ClosurekitError, InputError, Registry, evaluate
-from closurekit._services.evaluation import references
-from closurekit._services.evaluation.folder import drafting
-from closurekit._services.executors import ordered_map
+from closurekit._evaluation import references
+from closurekit._evaluation.folder import drafting
+from closurekit._io.executors import ordered_map
 from evaluation.runs import PAPER_CODES, PAPER_WORLDS, contents, full, load, row, save, simple_worlds
 from processes import cluster, eventually, started
 

@@ -9,8 +9,8 @@ from pytest import approx
 
 from benchmarks.interval_coverage import SCENES, simulate
 from closurekit import InputError, compare, evaluate
-from closurekit._budgets.auc import auc_weights
-from closurekit._stats.bootstrap import mean_interval, resampled_means
+from closurekit._bootstrap import mean_interval, resampled_means
+from closurekit._evaluation.figures.auc import auc_weights
 from evaluation.runs import full, part, row, simple_worlds
 
 

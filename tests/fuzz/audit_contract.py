@@ -7,10 +7,10 @@ from harness import instrumented, run, scratch_file
 
 with instrumented():
     from closurekit import ClosurekitError
-    from closurekit._audit import tables
+    from closurekit._audit.data import tables
+    from closurekit._audit.engine import plans_of, read_contract
+    from closurekit._audit.plans import Given, arrays_contract
     from closurekit._audit.settings import Mistakes
-    from closurekit._services.audit import plans_of, read_contract
-    from closurekit._services.audit_contract import Given, arrays_contract
 
 V1 = Path(__file__).parents[1] / "fixtures" / "v1" / "audit"
 FILE = scratch_file("contract.toml")

@@ -7,8 +7,8 @@ from harness import instrumented, run, scratch_file
 
 with instrumented():
     from closurekit import InputError
-    from closurekit._audit import dataset
     from closurekit._audit.contract import Columns, OwnData
+    from closurekit._audit.data import dataset
     from closurekit._audit.settings import Mistakes
 
 FILE = scratch_file("rows.csv")

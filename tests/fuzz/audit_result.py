@@ -8,7 +8,7 @@ from harness import instrumented, run, scratch_file
 
 with instrumented():
     from closurekit import InputError
-    from closurekit._services.audit_results import load
+    from closurekit._audit.results import load
 
 STORED = json.loads((Path(__file__).parents[1] / "fixtures" / "v1" / "audit" / "audit.json").read_text())
 FILE = scratch_file("audit.json")

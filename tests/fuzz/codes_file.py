@@ -8,10 +8,10 @@ from harness import instrumented, run, scratch_file
 with instrumented():
     import closurekit
     from closurekit import evaluate
-    from closurekit._files import read_lines
-    from closurekit._reports.benchmark.text import evaluation_text
-    from closurekit._services.evaluation.plan import Plan
-    from closurekit._services.evaluation.rows import CodeReader
+    from closurekit._evaluation.plan import Plan
+    from closurekit._evaluation.report.text import evaluation_text
+    from closurekit._evaluation.rows import CodeReader
+    from closurekit._io.files import read_lines
     from closurekit.sdk import hookimpl
     from closurekit_plugins import formats, tokenizers
 

@@ -8,8 +8,8 @@ from harness import instrumented, run
 
 with instrumented():
     import closurekit
-    from closurekit._codes.decode import as_text
-    from closurekit._reports.codes import diagnostic_lines, score_lines
+    from closurekit._scoring.decode import as_text
+    from closurekit._scoring.report import diagnostic_lines, score_lines
 
     FORMAT = sys.argv[1]
     closurekit.check("", FORMAT)
@@ -40,6 +40,6 @@ def target(data):
             assert "limit" in str(error), error
 
 
-lines = (Path(__file__).parents[1] / "codes" / "cases.jsonl").read_text("utf-8").splitlines()
+lines = (Path(__file__).parents[1] / "scoring" / "cases.jsonl").read_text("utf-8").splitlines()
 cases = [json.loads(line) for line in lines]
 run(target, [case["code"].encode(errors="ignore") for case in cases if case["format"] == FORMAT], words=WORDS)

@@ -9,11 +9,11 @@ from harness import instrumented, run, scratch_file
 
 with instrumented():
     from closurekit import InputError
-    from closurekit._files import dump_row, parse_row
-    from closurekit._services.encode_journal import Journal
-    from closurekit._services.read_replies import Replies
-    from closurekit._services.read_summary import judge
-    from closurekit._services.read_trials import Trial
+    from closurekit._io.files import dump_row, parse_row
+    from closurekit._io.journal import Journal
+    from closurekit._reading.replies import Replies
+    from closurekit._reading.summary import judge
+    from closurekit._reading.trials import Trial
     from closurekit.sdk import ModelEncoder, number_text
     from closurekit_plugins.openai_chat.replies import read_reply
 

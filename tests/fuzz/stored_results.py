@@ -8,7 +8,7 @@ from harness import instrumented, run, scratch_file
 
 with instrumented():
     from closurekit import InputError, compare, failures
-    from closurekit._reports.benchmark.text import comparisons_text, failure_text, sample_text
+    from closurekit._evaluation.report.text import comparisons_text, failure_text, sample_text
 
 V1 = Path(__file__).parents[1] / "fixtures" / "v1" / "eval"
 FOLDER = scratch_file("summary.json").parent

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import closurekit
-from closurekit._files import read_rows
+from closurekit._io.files import read_rows
 
 STORED = Path(__file__).parents[1] / "fixtures" / "v1" / "training"
 RECORD = json.loads((STORED / "run" / "translator.json").read_text())

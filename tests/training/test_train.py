@@ -14,8 +14,8 @@ from filelock import FileLock
 
 import closurekit
 from closurekit import InputError, PluginError
-from closurekit._files import read_rows
-from closurekit._training.lessons import training_batches
+from closurekit._io.files import read_rows
+from closurekit._training.batches import training_batches
 
 SHORT = {
     "format": "ccl-min",

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from closurekit import InputError, World, load_worlds
-from closurekit._files import BadRow
+from closurekit._io.files import BadRow
 from closurekit._worlds.files import read_worlds, write_worlds
 from closurekit.sdk import sentences_of
 

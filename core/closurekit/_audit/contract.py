@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 from pydantic import BeforeValidator, Field
 
 from closurekit._audit.settings import Section
-from closurekit._contracts.games import Training
+from closurekit._plugins.contracts.games import Training
 
 Policy: TypeAlias = Literal["shortcut_visible", "counterfactual_mask"]
 Rival: TypeAlias = Literal["shortcut_alone", "marginals", "order_shuffled"]

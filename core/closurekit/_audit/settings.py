@@ -11,7 +11,7 @@ from typing import Any, TypeVar, get_type_hints
 import pydantic
 
 from closurekit._errors import InputError
-from closurekit._files import StrPath, read_text
+from closurekit._io.files import StrPath, read_text
 
 MAX_CONTRACT_BYTES = 2**16
 _MOST_DOTS = 500

@@ -7,11 +7,11 @@ from typing import Any, get_args
 
 import click
 
-from closurekit._audit.lab import LabSettings
+from closurekit._audit.measure.lab import LabSettings
 from closurekit._cli.audit_encoder import encoder_command
 from closurekit._cli.common import FINDING, emit, example, json_option, plugin_option, say
 from closurekit._errors import InputError
-from closurekit._files import replacing
+from closurekit._io.files import replacing
 
 
 @click.group("audit", epilog=example("closurekit audit lab", "closurekit audit run contract.toml -o audit"))
@@ -51,8 +51,8 @@ def lab_command(csv_file: str | None, as_json: bool, **settings: Any) -> None:
 
     Losses are in bits per masked core bit, each beside its Bayes floor.
     """
-    from closurekit._reports.audit import lab_text, write_lab_csv
-    from closurekit._services.audit_lab import lab
+    from closurekit._audit.reference import lab
+    from closurekit._audit.report.tables import lab_text, write_lab_csv
 
     if as_json and csv_file == "-":
         raise click.UsageError("--json and --csv - would both print; give --csv a file")
@@ -106,8 +106,8 @@ def init_command(file: str, arrays: bool, force: bool, as_json: bool) -> None:
 @json_option
 def run_command(contract: str, max_debt: float | None, as_json: bool, **options: Any) -> None:
     """Run the prediction contract CONTRACT, and report the four outcomes."""
-    from closurekit._api.audit import run
-    from closurekit._reports.audit import audit_text
+    from closurekit._audit.calls import run
+    from closurekit._audit.report.tables import audit_text
 
     if max_debt is not None and not max_debt >= 0:
         raise click.BadParameter("expected 0 or more bits", param_hint="--max-debt")

@@ -6,11 +6,11 @@ import click
 
 from closurekit._cli.common import FINDING, emit, example, json_option, plugin_option, say
 from closurekit._cli.encode import model_options, note_bad_rows, read_template
-from closurekit._reports.terminal import table
+from closurekit._render.terminal import table
 
 if TYPE_CHECKING:
-    from closurekit._services.audit_encoder_results import EncoderAudit
-    from closurekit._stats.bootstrap import Estimate
+    from closurekit._bootstrap import Estimate
+    from closurekit._encoder_audit.results import EncoderAudit
 
 
 @click.command(
@@ -45,7 +45,7 @@ def encoder_command(worlds: str, interventions: tuple[str, ...], as_json: bool, 
     debt: the extra bits that it pays for the correct code. Exit status 1 means that rows were unusable
     or requests failed.
     """
-    from closurekit._services.audit_encoder import audit_encoder
+    from closurekit._encoder_audit.calls import audit_encoder
 
     audit = audit_encoder(worlds, interventions=interventions or None, progress=True, **options)
     note_bad_rows(audit.bad_rows)

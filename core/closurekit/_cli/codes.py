@@ -8,8 +8,6 @@ from typing import Any
 
 import click
 
-from closurekit._affine.facts import number_text
-from closurekit._affine.limits import Limits
 from closurekit._cli.common import (
     FINDING,
     emit,
@@ -20,17 +18,19 @@ from closurekit._cli.common import (
     say,
     strict_option,
 )
-from closurekit._codes.affine import AFFINE
-from closurekit._codes.decode import as_text
-from closurekit._codes.results import CheckResult
-from closurekit._contracts.formats import Format
 from closurekit._errors import InputError
-from closurekit._files import SCHEMA_VERSION, open_input, replacing
-from closurekit._registry.registry import Registry
-from closurekit._reports.codes import Line, diagnostic_lines, explanation_lines, score_lines, validity
-from closurekit._reports.terminal import printable
-from closurekit._services import codes
-from closurekit._services.names import find_format, find_tokenizer, format_for_file
+from closurekit._facts.equations import number_text
+from closurekit._facts.limits import Limits
+from closurekit._io.files import SCHEMA_VERSION, open_input, replacing
+from closurekit._plugins.contracts.formats import Format
+from closurekit._plugins.lookup import find_format, find_tokenizer, format_for_file
+from closurekit._plugins.registry import Registry
+from closurekit._render.terminal import printable
+from closurekit._scoring import calls as codes
+from closurekit._scoring.affine import AFFINE
+from closurekit._scoring.decode import as_text
+from closurekit._scoring.report import Line, diagnostic_lines, explanation_lines, score_lines, validity
+from closurekit._scoring.results import CheckResult
 
 format_option = click.option(
     "--format", "-f", metavar="NAME", help="The code's format. [default: by extension]"

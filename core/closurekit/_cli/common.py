@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
-from closurekit._affine.limits import Limits
-from closurekit._files import dump_row
-from closurekit._registry.registry import Registry, entries, failures, shared_registry
-from closurekit._reports.terminal import printable
+from closurekit._facts.limits import Limits
+from closurekit._io.files import dump_row
+from closurekit._plugins.registry import Registry, entries, failures, shared_registry
+from closurekit._render.terminal import printable
 
 FINDING = 1
 """The exit status for an invalid code, a score under --min or unusable rows."""

@@ -31,8 +31,8 @@ def compare_command(
     with no candidates, all the others are compared with the baseline. With both margins, a
     candidate whose intervals are not inside them makes the exit status 1.
     """
-    from closurekit._reports.benchmark.text import comparisons_text
-    from closurekit._services.compare import compare
+    from closurekit._evaluation.compare import compare
+    from closurekit._evaluation.report.text import comparisons_text
 
     comparisons = compare(results, baseline, candidates, **options)
     if as_json:

@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 
 import click
 
-from closurekit._budgets.allowance import DEFAULT_RATIOS
 from closurekit._cli.common import FINDING, emit, example, json_option, plugin_option, say
-from closurekit._contracts.prompts import DEFAULT_PROMPT
-from closurekit._files import BadRow, dump_row, read_text, replacing
-from closurekit._registry.registry import Registry
+from closurekit._io.files import BadRow, dump_row, read_text, replacing
+from closurekit._plugins.contracts.prompts import DEFAULT_PROMPT
+from closurekit._plugins.registry import Registry
+from closurekit._scoring.allowance import DEFAULT_RATIOS
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -83,7 +83,7 @@ def encode_command(worlds: str, ratios: tuple[str, ...], output: str, as_json: b
     Rows are appended as they finish, and the same command asks only for what is missing.
     A failed request leaves no row, and makes the exit status 1.
     """
-    from closurekit._services.encode import encode
+    from closurekit._encoding.calls import encode
 
     result = encode(worlds, ratios=ratios or DEFAULT_RATIOS, output=output, progress=True, **options)
     note_bad_rows(result.bad_rows)
@@ -128,8 +128,8 @@ def prompts_command(
 
     Add your model's text to each row as `code`, and `eval` reads the file.
     """
-    from closurekit._services.encode import prompts
-    from closurekit._services.requests import usable_worlds
+    from closurekit._encoding.calls import prompts
+    from closurekit._encoding.requests import usable_worlds
 
     usable, bad_rows = usable_worlds(worlds)
     template = DEFAULT_PROMPT if prompt is None else prompt

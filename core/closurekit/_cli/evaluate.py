@@ -18,7 +18,7 @@ from closurekit._cli.common import (
 )
 
 if TYPE_CHECKING:
-    from closurekit._stats.results import Evaluation
+    from closurekit._evaluation.figures.results import Evaluation
 
 _SHOWN = 20
 
@@ -66,7 +66,7 @@ def eval_command(worlds: str, codes: tuple[str, ...], output: str, as_json: bool
     A row that cannot be used is reported and left out, and makes the exit status 1.
     If a run is cut off, the same command resumes it.
     """
-    from closurekit._api.evaluate import evaluate
+    from closurekit._evaluation.evaluate import evaluate
 
     _show(evaluate(worlds, codes, output=output, progress=True, **options), output, as_json)
 
@@ -91,7 +91,7 @@ def eval_command(worlds: str, codes: tuple[str, ...], output: str, as_json: bool
 @plugin_option
 def bench_command(output: str, count: int, jobs: int | None, as_json: bool, **options: Any) -> None:
     """Rank the installed formats on generated worlds, with no model."""
-    from closurekit._api.bench import bench
+    from closurekit._evaluation.bench import bench
 
     if jobs is None:  # a worker takes as long to start as some worlds take to score
         jobs = 1 if options["scheduler"] is not None else max(1, min(4, os.cpu_count() or 1, count // 20))
@@ -104,7 +104,7 @@ def bench_command(output: str, count: int, jobs: int | None, as_json: bool, **op
 
 
 def _show(evaluation: "Evaluation", output: str, as_json: bool, *, by_format: bool = False) -> None:
-    from closurekit._reports.benchmark.text import evaluation_text
+    from closurekit._evaluation.report.text import evaluation_text
 
     for row in evaluation.unusable_rows[:_SHOWN]:
         say(f"left out: {row}", note=True)

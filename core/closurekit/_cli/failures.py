@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from closurekit._cli.common import emit, example, json_option, plugin_option, say
-from closurekit._files import SCHEMA_VERSION
+from closurekit._io.files import SCHEMA_VERSION
 
 
 @click.command(
@@ -29,8 +29,8 @@ def failures_command(results: str, rows: tuple[int, ...], as_json: bool, **optio
 
     RESULTS is a folder that `eval` or `bench` wrote. A ROW is a line of its scores.jsonl.
     """
-    from closurekit._reports.benchmark.text import failure_text, sample_text
-    from closurekit._services.failures import failures
+    from closurekit._evaluation.failures import failures
+    from closurekit._evaluation.report.text import failure_text, sample_text
 
     found = failures(results, rows=rows or None, **options)
     if rows and as_json:

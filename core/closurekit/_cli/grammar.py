@@ -6,9 +6,9 @@ import click
 
 from closurekit._cli.common import emit, example, json_option, plugin_option, say
 from closurekit._errors import InputError
-from closurekit._files import SCHEMA_VERSION
-from closurekit._registry.registry import Registry
-from closurekit._services.names import find_format
+from closurekit._io.files import SCHEMA_VERSION
+from closurekit._plugins.lookup import find_format
+from closurekit._plugins.registry import Registry
 
 
 @click.command(

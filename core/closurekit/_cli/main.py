@@ -10,7 +10,7 @@ import click
 
 from closurekit._cli.common import PLUGIN_FILE, example, say
 from closurekit._errors import ClosurekitError
-from closurekit._reports.terminal import printable
+from closurekit._render.terminal import printable
 
 # Each command is the attribute `<name>_command` of its module.
 _MODULES = {

@@ -8,10 +8,10 @@ from typing import Any
 import click
 
 from closurekit._cli.common import FINDING, emit, example, json_option, plugin_option, say
-from closurekit._files import SCHEMA_VERSION
-from closurekit._registry.registry import KINDS, Registry, entries, failures
-from closurekit._reports.terminal import table
-from closurekit._services.scaffold import TEMPLATES, scaffold
+from closurekit._io.files import SCHEMA_VERSION
+from closurekit._plugin_kit.scaffold import TEMPLATES, scaffold
+from closurekit._plugins.registry import KINDS, Registry, entries, failures
+from closurekit._render.terminal import table
 
 
 @click.group("plugins", epilog=example("closurekit plugins new my-format"))
@@ -91,7 +91,7 @@ def verify_command(
     context: click.Context, names: tuple[str, ...], kind: str | None, registry: Registry, as_json: bool
 ) -> None:
     """Test a plugin against each promise of its contract. A failure shows a minimal input."""
-    from closurekit._services.conformance.kit import checks  # loads NumPy, which --help can do without
+    from closurekit._plugin_kit.conformance.kit import checks  # loads NumPy, which --help can do without
 
     counts, heading = Counter[str](), ""
     for check in [check for name in names for check in checks(name, kind=kind, registry=registry)]:

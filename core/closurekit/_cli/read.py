@@ -6,10 +6,10 @@ import click
 
 from closurekit._cli.common import FINDING, emit, example, json_option, plugin_option, say
 from closurekit._cli.encode import model_options, note_caps, note_failures
-from closurekit._reports.terminal import table
+from closurekit._render.terminal import table
 
 if TYPE_CHECKING:
-    from closurekit._services.read_results import ReadResult, Recovery
+    from closurekit._reading.results import ReadResult, Recovery
 
 
 @click.command(
@@ -44,7 +44,7 @@ def read_command(results: str, as_json: bool, **options: Any) -> None:
     oracle's equations, as reference points. The same command asks only for what is missing.
     A failed request is in no mean, and makes the exit status 1.
     """
-    from closurekit._services.read import read
+    from closurekit._reading.calls import read
 
     result = read(results, progress=True, **options)
     found = [result.source, result.oracle, *result.systems]

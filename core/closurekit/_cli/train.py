@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from closurekit._budgets.allowance import DEFAULT_RATIOS
 from closurekit._cli.common import emit, example, json_option, plugin_option, say
 from closurekit._cli.encode import read_template
+from closurekit._scoring.allowance import DEFAULT_RATIOS
 from closurekit._training.plan import TRAINING_PROMPT
 
 
@@ -49,7 +49,7 @@ def train_command(
     the adapter holds the checkpoint with the lowest loss on the dev worlds. The same command resumes
     a run, and larger --steps or --minutes extend it. Needs the extra `train`.
     """
-    from closurekit._services.train import train
+    from closurekit._training.calls import train
 
     template = TRAINING_PROMPT if prompt is None else prompt
     result = train(model, ratios=ratios or DEFAULT_RATIOS, prompt=template, progress=True, **options)

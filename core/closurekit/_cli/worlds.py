@@ -4,8 +4,8 @@ import click
 from tqdm import tqdm
 
 from closurekit._cli.common import emit, example, json_option, say
-from closurekit._files import SCHEMA_VERSION
-from closurekit._services.worlds import stream_worlds
+from closurekit._io.files import SCHEMA_VERSION
+from closurekit._worlds.calls import stream_worlds
 from closurekit._worlds.files import write_worlds
 from closurekit._worlds.generator import DEFAULT_SIZE, GENERATOR_VERSION, UNSEEN
 from closurekit._worlds.quantities import SPLITS

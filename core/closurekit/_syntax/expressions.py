@@ -8,9 +8,9 @@ from fractions import Fraction
 from math import lcm
 from typing import Any, NoReturn
 
-from closurekit._affine.facts import Fact, Rational, divide
-from closurekit._affine.limits import LimitExceeded, Limits, active_limits
-from closurekit._affine.solver import active_work
+from closurekit._facts.equations import Fact, Rational, divide
+from closurekit._facts.limits import LimitExceeded, Limits, active_limits
+from closurekit._facts.solver import active_work
 from closurekit._syntax.diagnostics import Problem, quoted
 from closurekit._syntax.tables import Word
 

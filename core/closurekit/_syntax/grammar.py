@@ -12,7 +12,7 @@ from typing import Any
 from lark import Lark, Tree, lexer
 from lark.load_grammar import FromPackageLoader
 
-from closurekit._affine.limits import active_limits
+from closurekit._facts.limits import active_limits
 from closurekit._syntax.diagnostics import quoted
 from closurekit._syntax.expressions import evaluate
 from closurekit._syntax.messages import Wording

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from lark import Token, Tree
 
-from closurekit._affine.facts import Fact
-from closurekit._affine.limits import LimitExceeded, active_limits
+from closurekit._facts.equations import Fact
+from closurekit._facts.limits import LimitExceeded, active_limits
 from closurekit._syntax.diagnostics import Problem
 from closurekit._syntax.grammar import Grammar
 

@@ -11,7 +11,7 @@ from typing import Any
 from lark import Lark, Token
 from lark.parsers.lalr_analysis import Shift
 
-from closurekit._affine.limits import LimitExceeded, Limits
+from closurekit._facts.limits import LimitExceeded, Limits
 
 END = "$END"
 

@@ -14,7 +14,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from closurekit._errors import InputError
-from closurekit._files import SCHEMA_VERSION, replacing
+from closurekit._io.files import SCHEMA_VERSION, replacing
 from closurekit._training.plan import Check
 
 CHECKPOINT = "checkpoint.safetensors"

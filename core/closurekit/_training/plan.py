@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
-from closurekit._contracts.encoders import Request
 from closurekit._errors import InputError
-from closurekit._files import SCHEMA_VERSION
+from closurekit._io.files import SCHEMA_VERSION
+from closurekit._plugins.contracts.encoders import Request
 
 TRAINING_PROMPT = "{source}\n{format} in {allowance} {unit}:\n"
 """Short, since a translator learns its format from the targets and every token slows each step."""

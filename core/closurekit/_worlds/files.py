@@ -4,9 +4,17 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from closurekit._contracts.worlds import World
 from closurekit._errors import InputError
-from closurekit._files import SCHEMA_VERSION, BadRow, StrPath, dump_row, read_rows, refuse_miscased, replacing
+from closurekit._io.files import (
+    SCHEMA_VERSION,
+    BadRow,
+    StrPath,
+    dump_row,
+    read_rows,
+    refuse_miscased,
+    replacing,
+)
+from closurekit._plugins.contracts.worlds import World
 
 _FIELDS = ("id", "source", "facts", "core", "goal")
 

@@ -5,13 +5,13 @@ from dataclasses import asdict, dataclass
 from hashlib import sha256
 from random import Random
 
-from closurekit._affine.facts import Fact
-from closurekit._contracts.worlds import World
 from closurekit._errors import InputError
-from closurekit._files import SCHEMA_VERSION
-from closurekit._worlds.chance import shuffled
+from closurekit._facts.equations import Fact
+from closurekit._io.files import SCHEMA_VERSION
+from closurekit._plugins.contracts.worlds import World
 from closurekit._worlds.names import draw_names
 from closurekit._worlds.quantities import SPLITS, draw_quantities, facts_of
+from closurekit._worlds.sampling import shuffled
 from closurekit._worlds.sentences import Sentence, redundant_facts, with_sentences
 from closurekit._worlds.wordings import tell
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from random import Random
 
 from closurekit._errors import InputError
-from closurekit._worlds.chance import sample
+from closurekit._worlds.sampling import sample
 
 # Any edit here changes what a seed gives, and so needs a new generator version.
 _NOUNS = """

@@ -5,8 +5,8 @@ from hashlib import sha256
 from random import Random
 from typing import NamedTuple
 
-from closurekit._affine.facts import Fact
-from closurekit._worlds.chance import pick
+from closurekit._facts.equations import Fact
+from closurekit._worlds.sampling import pick
 
 SPLITS = ("train", "dev", "test")
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from random import Random
 
-from closurekit._affine.facts import Fact, Rational
-from closurekit._contracts.worlds import World
-from closurekit._worlds.chance import pick, sample
+from closurekit._facts.equations import Fact, Rational
+from closurekit._plugins.contracts.worlds import World
+from closurekit._worlds.sampling import pick, sample
 
 _LARGEST = 10**15
 """A determined value may have more digits than a code is allowed to write."""

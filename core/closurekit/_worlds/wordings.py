@@ -2,9 +2,9 @@
 
 from random import Random
 
-from closurekit._affine.facts import Fact
 from closurekit._errors import InputError
-from closurekit._worlds.chance import pick
+from closurekit._facts.equations import Fact
+from closurekit._worlds.sampling import pick
 
 # Any edit here changes what a seed gives, and so needs a new generator version.
 # Numbers are never below 2, so every noun is plural.

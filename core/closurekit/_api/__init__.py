@@ -1,1 +1,0 @@
-"""Python calls that join a service to its report."""

@@ -1,0 +1,1 @@
+"""From a user's table, or a generator, to the rows under audit."""

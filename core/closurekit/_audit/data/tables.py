@@ -1,0 +1,188 @@
+"""Named columns, from arrays in memory or in an .npz file."""
+
+import math
+import zipfile
+from collections.abc import Mapping, Sequence
+from typing import IO, Any
+
+import numpy as np
+
+from closurekit._audit.settings import shown
+from closurekit._errors import InputError
+from closurekit._io.files import StrPath, open_input
+from closurekit._plugins.contracts.interventions import Array
+
+MAX_CELLS = 50_000_000
+MAX_COLUMNS = 20_000
+LARGEST = 1e30
+
+
+def check_size(source: str, cells: int, columns: int = 0) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{source} has {columns:,} columns, over the limit of {MAX_COLUMNS:,}")
+    if cells > MAX_CELLS:
+        raise InputError(f"{source} is over the limit of {MAX_CELLS:,} cells; audit a sample of its rows")
+
+
+class Table:
+    source: str
+    names: tuple[str, ...]
+    groups: Mapping[str, Sequence[str]]
+    """The columns of each array that has several."""
+    shapes: Mapping[str, tuple[int, ...]]
+    """Of one row of each array."""
+    notes: tuple[str, ...] = ()
+
+    def numbers(self, names: Sequence[str]) -> Array:
+        """These columns as finite floats, (rows, columns)."""
+        raise NotImplementedError
+
+    def labels(self, name: str) -> list[str]:
+        """One column as text."""
+        raise NotImplementedError
+
+    def place(self, row: int) -> str:
+        """Where a user finds this row."""
+        raise NotImplementedError
+
+
+class ArrayTable(Table):
+    """An array of one dimension is a column. One of more gives `name[0]`, `name[1]` and so on, flattened."""
+
+    def __init__(self, source: str, arrays: Any) -> None:
+        self.source, self.arrays = source, as_arrays(source, arrays)
+        check_lengths(source, self.arrays)
+        self.shapes = {name: array.shape[1:] for name, array in self.arrays.items()}
+        widths = {name: math.prod(shape) for name, shape in self.shapes.items()}
+        check_size(source, sum(array.size for array in self.arrays.values()), sum(widths.values()))
+        self.groups = {
+            name: [f"{name}[{place}]" for place in range(width)]
+            for name, width in widths.items()
+            if width != 1
+        }
+        self.columns: dict[str, Array] = {}
+        for name, array in self.arrays.items():
+            flat = array.reshape(len(array), widths[name]).T
+            self.columns.update(zip(self.groups.get(name, [name]), flat, strict=True))
+        self.names = tuple(self.columns)
+        if len(self.names) < sum(widths.values()):
+            raise InputError(f"{source}: an array is named like a column of another, as in `x[0]` beside `x`")
+
+    def numbers(self, names: Sequence[str]) -> Array:
+        return np.column_stack([finite(self.source, name, self.columns[name]) for name in names])
+
+    def labels(self, name: str) -> list[str]:
+        return as_labels(self.columns[name])
+
+    def place(self, row: int) -> str:
+        return f"{self.source}, row {row} (from 0)"
+
+
+def as_arrays(source: str, given: Any) -> dict[str, Array]:
+    """A dict, a data frame or an open .npz file as a dict of arrays."""
+    if not hasattr(given, "keys"):
+        raise InputError(f"{source}: expected a mapping of names to arrays, found a {type(given).__name__}")
+    arrays = {}
+    for name in given.keys():  # noqa: SIM118 - some data frames iterate over their rows
+        try:
+            arrays[str(name)] = np.asarray(given[name])
+        except (ValueError, TypeError, RuntimeError) as error:
+            raise InputError(
+                f"{source}: {shown(str(name))} is no rectangular array (ragged rows?): {error}"
+            ) from error
+        if np.ma.is_masked(given[name]):
+            raise InputError(
+                f"{source}: {shown(str(name))} has masked cells; fill them in or drop those rows"
+            )
+    return arrays
+
+
+def check_lengths(source: str, arrays: Mapping[str, Array]) -> None:
+    if not arrays:
+        raise InputError(f"{source} holds no arrays")
+    first = next(iter(arrays))
+    for name, array in arrays.items():
+        if array.ndim == 0:
+            raise InputError(f"{source}: {shown(name)} is a single value; expected one for each row")
+        if len(array) != len(arrays[first]):
+            raise InputError(
+                f"{source}: the rows are ragged: {shown(name)} has {len(array):,} "
+                f"and {shown(first)} has {len(arrays[first]):,}"
+            )
+
+
+def finite(source: str, name: str, array: Array) -> Array:
+    """An array as floats, none of them NaN, infinite or so large that its square overflows."""
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{source}: {shown(name)} holds {array.dtype.name} values; expected numbers")
+    with np.errstate(all="ignore"):
+        floats = array.astype(float)
+    if not (fine := np.abs(floats) <= LARGEST).all():
+        place = np.unravel_index(np.argmin(fine), fine.shape)
+        raise InputError(f"{source}, row {place[0]} (from 0): {shown(name)} {not_finite(floats[place])}")
+    return floats
+
+
+def not_finite(value: float) -> str:
+    if math.isnan(value):
+        return "is NaN; fill it in or drop the row"
+    return f"is {value:g}; expected a finite number within ±{LARGEST:g}"
+
+
+def holds_numbers_or_text(array: Array) -> bool:
+    return array.dtype.kind in "biufSUO"
+
+
+def as_labels(column: Array) -> list[str]:
+    values = column.tolist() if holds_numbers_or_text(column) else [None] * len(column)
+    texts = (
+        value.decode(errors="backslashreplace") if isinstance(value, bytes) else value for value in values
+    )
+    return ["" if text is None else str(text) for text in texts]
+
+
+def read_npz(path: StrPath) -> dict[str, Array]:
+    """Every array of an .npz file. Nothing is unpickled, and sizes are checked before memory is taken."""
+    with open_input(path) as stream:
+        try:
+            with zipfile.ZipFile(stream) as archive:
+                return _arrays(str(path), archive)
+        except InputError:
+            raise
+        except Exception as error:  # zipfile, its decompressors and NumPy's header parser share no base class
+            raise InputError(
+                f"{path} is not an .npz file as `numpy.savez` writes it ({type(error).__name__}: {error})"
+            ) from error
+
+
+def _arrays(source: str, archive: zipfile.ZipFile) -> dict[str, Array]:
+    members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
+    check_size(source, 0, len(members))
+    if len(members) < len(archive.infolist()):
+        raise InputError(f"{source} holds two arrays of one name")
+    cells = 0
+    for name, member in members.items():
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise ValueError("it is compressed in another way")  # zipfile unpacks those without a bound
+        with archive.open(member) as stream:
+            shape, dtype = _header(stream)
+        if dtype.hasobject:
+            raise InputError(
+                f"{source}: {shown(name)} holds Python objects (ragged rows, or text from a data frame?), "
+                "which only unpickling could read; save it with `.astype(float)` or `.astype(str)`"
+            )
+        cells += math.prod(max(abs(length), 1) for length in shape) * max(-(-dtype.itemsize // 8), 1)
+        check_size(source, cells)
+    arrays = {}
+    for name, member in members.items():
+        with archive.open(member) as stream:
+            arrays[name] = np.lib.format.read_array(stream, allow_pickle=False)
+    return arrays
+
+
+def _header(stream: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
+    # Later versions serve only record arrays with huge headers, which NumPy reads whole before it objects.
+    if np.lib.format.read_magic(stream) != (1, 0):
+        raise ValueError("an array is not in version 1.0 of the format")
+    shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+    return shape, dtype

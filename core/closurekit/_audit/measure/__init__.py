@@ -1,0 +1,1 @@
+"""What is measured of a model, row by row and across a grid."""

@@ -1,0 +1,191 @@
+"""Marking a model that ran elsewhere, from its representations and log-probabilities."""
+
+from collections.abc import Iterator, Mapping
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from closurekit._audit.contract import LEAST_ROWS, ArraysContract
+from closurekit._audit.data.labels import classes, unseen_classes
+from closurekit._audit.data.tables import as_labels, check_lengths, finite, holds_numbers_or_text
+from closurekit._audit.measure import probe
+from closurekit._audit.measure.conditions import stream
+from closurekit._audit.measure.representation import cka, counted_gap, outline
+from closurekit._audit.measure.row_scores import BITS_IN, Marks, to_bits
+from closurekit._audit.settings import Mistakes, hint, shown
+from closurekit._errors import InputError
+from closurekit._plugins.contracts.interventions import Array
+
+_REQUIRED = ("decision", "z_before", "z_after", "log_prob_before", "log_prob_after")
+_TOGETHER = (
+    ("z_control", "log_prob_control"),
+    ("z_train", "decision_train"),
+    ("target_before", "target_after"),
+    ("correct_before", "correct_after"),
+)
+_ALONE = ("counted", "context", "decision_after", "log_prob_full_context")
+_KNOWN = (*_REQUIRED, *(name for pair in _TOGETHER for name in pair), *_ALONE)
+
+
+class Marked(NamedTuple):
+    marks: Marks
+    decision: Array
+    labels: int
+    full_context: Array | None
+    notes: tuple[str, ...]
+
+
+def mark_arrays(source: str, arrays: Mapping[str, Array], contract: ArraysContract) -> Marked:
+    """The sittings are: before, the control if there is one, and after."""
+    _check_names(source, arrays)
+    _check_rows(source, arrays)
+    sittings = ["before", "control", "after"] if "z_control" in arrays else ["before", "after"]
+    codes = [_flat(source, f"z_{name}", arrays, like="z_before") for name in sittings]
+    decision, taught, answers, held = _labelled(source, arrays, codes[0], contract)
+    counted = _counted(source, arrays)
+
+    def bits(name: str) -> Array:
+        logs = _flat(source, name, arrays, like="log_prob_before", checked=False)
+        discrete = contract.arrays.target == "discrete"
+        if discrete and counted.all():
+            _check_gathered(f"{source}: {name}", logs.reshape(arrays[name].shape))
+        return to_bits(logs, counted, discrete, contract.arrays.unit, f"{source}: {name}")[held]
+
+    reader = probe.fit(taught, answers, contract.probe)
+    outlines = [outline(code[held]) for code in codes]
+    right = _right(source, arrays, counted)
+    marks = Marks(
+        bits=np.array([bits(f"log_prob_{name}") for name in sittings]),
+        counted=counted.sum(axis=1)[held],
+        right=np.array([right.get(name, np.full(len(counted), np.nan))[held] for name in sittings]),
+        judged=counted.sum(axis=1)[held] * bool(right),
+        own_loss=np.full((len(sittings), len(held)), np.nan),
+        target_spread=np.array(np.nan),
+        probe=np.array([reader.right(code[held], decision[held]) for code in codes]),
+        likeness=np.array([cka(outlines[0], other) for other in outlines], float),
+        code=codes[0][held].astype(np.float32),
+        sufficiency_gap=np.array(_sufficiency_gap(source, arrays, codes[0], counted), float),
+    )
+    if not marks.counted.any():
+        raise InputError(f"{source}: `counted` leaves no cell to score")
+    full = bits("log_prob_full_context") if "log_prob_full_context" in arrays else None
+    notes = (*_notes(source, arrays), *unseen_classes(answers, decision[held]))
+    return Marked(marks, decision[held], len(answers), full, notes)
+
+
+def _notes(source: str, arrays: Mapping[str, Array]) -> Iterator[str]:
+    if "target_after" not in arrays:
+        yield "Without target_before and target_after, the target was not checked."
+    for name in ("z", "log_prob"):
+        if _same(arrays[f"{name}_before"], arrays[f"{name}_after"]):
+            yield (
+                f"In {Path(source).name}, {name}_after equals {name}_before. Either the intervention never "
+                "reaches it, or one array was saved twice."
+            )
+
+
+def _check_gathered(source: str, logs: Array) -> None:
+    """Refuse a whole log-softmax, whose mean over the classes would pass for a loss."""
+    for axis, factor in product(range(1, logs.ndim), BITS_IN.values()):
+        with np.errstate(all="ignore"):
+            whole = (np.abs(np.exp2(logs * factor).sum(axis=axis) - 1) < 0.02).all()
+        if whole and logs.shape[axis] > 1 and logs.min() < logs.max():
+            raise InputError(
+                f"{source} adds up to probability 1 along axis {axis}, so it holds every class; "
+                "keep only the log-probability of the true one"
+            )
+
+
+def _check_names(source: str, arrays: Mapping[str, Array]) -> None:
+    mistakes = Mistakes()
+    for name in arrays:
+        if name not in _KNOWN:
+            mistakes.add(shown(name), f"unknown array; {hint(name, _KNOWN)}")
+    for name in _REQUIRED:
+        if name not in arrays:
+            mistakes.add(shown(name), "is required")
+    for pair in (*_TOGETHER, *(pair[::-1] for pair in _TOGETHER), ("context", "target_before")):
+        if pair[0] in arrays and pair[1] not in arrays:
+            mistakes.add(shown(pair[1]), f"is required beside {shown(pair[0])}")
+    mistakes.check(source)
+
+
+def _check_rows(source: str, arrays: Mapping[str, Array]) -> None:
+    check_lengths(source, {name: array for name, array in arrays.items() if not name.endswith("_train")})
+    if "z_train" in arrays:
+        check_lengths(source, {name: arrays[name] for name in ("z_train", "decision_train")})
+    least = LEAST_ROWS if "z_train" in arrays else 2 * LEAST_ROWS
+    if len(arrays["decision"]) < least:
+        raise InputError(f"{source} has too few rows: {len(arrays['decision'])}, where {least} are needed")
+    for name, array in arrays.items():
+        if not array.size:
+            raise InputError(f"{source}: {shown(name)} is empty")
+        if not holds_numbers_or_text(array):
+            raise InputError(f"{source}: {shown(name)} holds {array.dtype.name} values, not numbers or text")
+        if name.startswith("decision") and array.size != len(array):
+            raise InputError(f"{source}: {shown(name)} has the shape {array.shape}; expected one label a row")
+    for what, before in (("target", "target_before"), ("decision", "decision")):
+        if f"{what}_after" in arrays and not _same(arrays[before], arrays[f"{what}_after"]):
+            raise InputError(f"{source}: the intervention is refused: it changes the {what}")
+
+
+def _same(first: Array, second: Array) -> bool:
+    """NaN pads the cells that are not counted, so it equals itself."""
+    return np.array_equal(first, second, equal_nan=first.dtype.kind == second.dtype.kind == "f")
+
+
+def _flat(source: str, name: str, arrays: Mapping[str, Array], *, like: str, checked: bool = True) -> Array:
+    """(rows, cells), with as many cells as `like`."""
+    array = arrays[name]
+    if array[0].size != arrays[like][0].size:
+        raise InputError(f"{source}: `{name}` has the shape {array.shape}, and `{like}` {arrays[like].shape}")
+    array = finite(source, name, array) if checked or array.dtype.kind != "f" else array
+    with np.errstate(all="ignore"):
+        return array.reshape(len(array), -1).astype(float)
+
+
+def _labelled(
+    source: str, arrays: Mapping[str, Array], code: Array, contract: ArraysContract
+) -> tuple[Array, Array, Array, Array]:
+    """Each row's class, the probe's training codes and classes, and the rows that it is not trained on."""
+    rows, rng = len(code), stream(contract.seed, "labels")
+    names = [name for name in ("decision", "decision_train") if name in arrays]
+
+    def place(row: int) -> str:
+        return f"{source}, row {row if row < rows else f'{row - rows} of decision_train'} (from 0)"
+
+    labels = [label for name in names for label in as_labels(arrays[name].ravel())]
+    decision = classes("decision", labels, place)
+    if "z_train" in arrays:
+        known = _flat(source, "z_train", arrays, like="z_before")
+        chosen = rng.permutation(len(known))[: probe.label_count(contract.probe, len(known))]
+        return decision[:rows], known[chosen], decision[rows:][chosen], np.arange(rows)
+    order, count = rng.permutation(rows), probe.label_count(contract.probe, rows // 2)
+    return decision, code[order[:count]], decision[order[:count]], np.sort(order[count:])
+
+
+def _zero_or_one(source: str, name: str, arrays: Mapping[str, Array]) -> Array:
+    cells = _flat(source, name, arrays, like="log_prob_before")
+    if not np.isin(cells, (0, 1)).all():
+        raise InputError(f"{source}: `{name}` must hold only 0 and 1, or booleans")
+    return cells
+
+
+def _counted(source: str, arrays: Mapping[str, Array]) -> Array:
+    if "counted" in arrays:
+        return _zero_or_one(source, "counted", arrays)
+    return np.ones((len(arrays["decision"]), arrays["log_prob_before"][0].size))
+
+
+def _right(source: str, arrays: Mapping[str, Array], counted: Array) -> dict[str, Array]:
+    names = [name for name in ("before", "after") if f"correct_{name}" in arrays]
+    return {name: (_zero_or_one(source, f"correct_{name}", arrays) * counted).sum(axis=1) for name in names}
+
+
+def _sufficiency_gap(source: str, arrays: Mapping[str, Array], code: Array, counted: Array) -> float | None:
+    if "context" not in arrays or not counted.any():
+        return None
+    target = _flat(source, "target_before", arrays, like="log_prob_before")
+    return counted_gap(target, counted, _flat(source, "context", arrays, like="context"), code)

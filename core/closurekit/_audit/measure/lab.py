@@ -1,0 +1,136 @@
+"""The reference experiment: masked reconstruction of regime bits, with and without a shortcut."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal, get_args
+
+import numpy as np
+from pydantic import Field
+
+from closurekit._audit.contract import Chance, Policy, RowCount, Seed
+from closurekit._audit.data.generators import DECISION, masked_bit_floor, regime_bits
+from closurekit._audit.measure import probe
+from closurekit._audit.measure import row_scores as marks
+from closurekit._audit.measure.conditions import pose, stream, under_policy
+from closurekit._audit.measure.rivals import model_seed, train
+from closurekit._audit.settings import Section
+from closurekit._plugins.contracts.games import Game, Model, Training
+from closurekit._plugins.contracts.interventions import Rows
+
+Positive = Annotated[float, Field(gt=0, le=100)]
+Count = Annotated[int, Field(ge=1, le=100_000)]
+
+
+class LabSettings(Section):
+    """The defaults are the published ones."""
+
+    seed: Seed = Field(0, description="Of the data, the masks and the weights.")
+    train_rows: RowCount = Field(10_000, description="Rows to train on.")
+    test_rows: RowCount = Field(3_000, description="Held-out rows.")
+    core_bits: Annotated[int, Field(ge=1, le=1000)] = Field(20, description="Bits to reconstruct.")
+    core_chance: Chance = Field(0.8, description="That a core bit equals the regime.")
+    shortcut_agreement: Chance = Field(0.99, description="That the shortcut does, in training.")
+    shift: Literal["flipped", "coin"] = Field("flipped", description="What the shortcut becomes.")
+    units: Annotated[int, Field(ge=1, le=4096)] = Field(3, description="The encoder's tanh units.")
+    weight_scale: Positive = Field(0.25, description="The deviation of the first weights.")
+    mask_rate: Annotated[float, Field(gt=0, le=1)] = Field(0.85, description="That a core bit is masked.")
+    rate: Positive = Field(0.2, description="Of plain SGD.")
+    batch: Count = Field(128, description="Rows in a step.")
+    epochs: Count = Field(80, description="Passes over the training rows.")
+    probe_labels: Annotated[Count, Field(ge=2)] = Field(
+        1000, description="Training rows that the probe gets."
+    )
+    probe_steps: Count = Field(500, description="Full-batch steps.")
+    probe_rate: Positive = Field(0.1, description="The probe's rate.")
+    probe_l2: Annotated[float, Field(ge=0, le=1)] = Field(0.01, description="The probe's L2 penalty.")
+
+    @property
+    def training(self) -> Training:
+        shared = self.model_dump(include={"epochs", "batch", "rate", "weight_scale"})
+        return Training(encoder_units=self.units, decoder_units=0, optimizer="sgd", **shared)
+
+    @property
+    def shifted_agreement(self) -> float:
+        return 1 - self.shortcut_agreement if self.shift == "flipped" else 0.5
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabPolicy:
+    """One policy's results. Losses are in bits per masked core bit, and the rest are accuracies."""
+
+    policy: str
+    iid_bits: float
+    iid_floor_bits: float
+    shifted_bits: float
+    shifted_floor_bits: float
+    """What a predictor that knew of the shift would pay."""
+    debt_bits: float
+    iid_accuracy: float
+    shifted_accuracy: float
+    iid_probe: float
+    shifted_probe: float
+
+
+def lab_rows(settings: LabSettings, count: int, agreement: float, purpose: str) -> Rows:
+    """One purpose gives the same regimes and core bits whatever the shortcut's agreement is."""
+    bits = settings.core_bits
+    columns = regime_bits(bits, settings.core_chance, agreement).sample(count, stream(settings.seed, purpose))
+    return Rows(
+        decision=columns.pop(DECISION),
+        values=np.column_stack(list(columns.values())).astype(float),
+        shortcut=(bits,),
+        target=tuple(range(bits)),
+        visible=tuple(range(bits + 1)),
+        binary=np.ones(bits + 1, bool),
+        fill=np.full(bits + 1, 0.5),
+        scale=np.ones(bits + 1),
+    )
+
+
+def run_lab(settings: LabSettings, game: Game) -> Iterator[tuple[LabPolicy, LabPolicy]]:
+    """For each policy, one model's results by the published procedure and by the corrected one."""
+    rows = lab_rows(settings, settings.train_rows, settings.shortcut_agreement, "training rows")
+    for policy in get_args(Policy):
+        seeds = [model_seed(settings.seed, "model")]
+        (model,) = train(game, rows, under_policy(rows, policy), settings.training, seeds)
+        published, corrected = (
+            _judge(settings, game, rows, model, policy, paired) for paired in (False, True)
+        )
+        yield published, corrected
+
+
+def _judge(
+    settings: LabSettings, game: Game, rows: Rows, model: Model, policy: str, paired: bool
+) -> LabPolicy:
+    """As published, the shift draws other rows and masks, and the probe's encoder sees the raw shortcut."""
+    probed = policy if paired else "shortcut_visible"
+    few = replace(
+        rows, **{name: getattr(rows, name)[: settings.probe_labels] for name in ("values", "decision")}
+    )
+    reader = probe.descend(
+        marks.encode(model, under_policy(few, probed)),
+        few.decision,
+        steps=settings.probe_steps,
+        rate=settings.probe_rate,
+        l2=settings.probe_l2,
+    )
+    found: dict[str, float] = {}
+    for name, agreement in (("iid", settings.shortcut_agreement), ("shifted", settings.shifted_agreement)):
+        draw = "iid" if paired else name
+        test = lab_rows(settings, settings.test_rows, agreement, f"{draw} rows")
+        shown = under_policy(test, policy)
+        question = pose(game, test, shown, shown, model_seed(settings.seed, f"{draw} masks"))
+        right, cells = (part.sum() for part in marks.accuracy(model, question))
+        known = agreement if policy == "shortcut_visible" else 0.5
+        found |= {
+            f"{name}_bits": marks.codelength(model, question, test.binary[:-1]).sum() / cells,
+            f"{name}_floor_bits": masked_bit_floor(
+                settings.core_bits, settings.core_chance, known, settings.mask_rate
+            ),
+            f"{name}_accuracy": right / cells,
+            f"{name}_probe": reader.right(
+                marks.encode(model, under_policy(test, probed)), test.decision
+            ).mean(),
+        }
+    found["debt_bits"] = found["shifted_bits"] - found["iid_bits"]
+    return LabPolicy(policy=policy, **{name: round(float(value), 6) + 0.0 for name, value in found.items()})

@@ -1,0 +1,1 @@
+"""An audit as sentences, tables and a page."""

@@ -1,0 +1,183 @@
+"""What an audit finds. `audit.json` holds the same, under the same names."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from functools import cache
+from importlib import metadata
+from typing import Any, Literal, TypeAlias
+
+import pydantic
+
+from closurekit._bootstrap import Estimate
+from closurekit._errors import InputError
+from closurekit._io.files import SCHEMA_VERSION, StrPath, parse_row, read_text
+from closurekit._plugins.contracts.games import Game
+from closurekit._plugins.contracts.interventions import Intervention
+
+Pattern: TypeAlias = Literal["no_reliance", "pretext_only", "probe_only", "reaches_decision", "improves"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shift:
+    """What one intervention did, on the same rows under the same masks."""
+
+    intervention: str
+    control: bool
+    shifted_bits: Estimate
+    debt_bits: Estimate
+    shifted_accuracy: Estimate | None
+    shifted_own_loss: Estimate | None
+    shifted_probe: Estimate
+    probe_drop: Estimate
+    cka: float | None
+    """Between the representation before and after."""
+    has_debt: bool
+    probe_falls: bool
+    pattern: Pattern
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rival:
+    name: str
+    bits: Estimate
+    margin_bits: Estimate
+    """The rival's bits less the model's."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class GridModel:
+    """One model of the stability grid. The last two fields are by intervention."""
+
+    seed: int
+    decoder_units: int | None
+    policy: str | None
+    mask: str | None
+    iid_bits: float
+    iid_probe: float
+    spread: float
+    """Of the representation: the root mean square of its units' deviations."""
+    target_spread: float | None
+    """Likewise of the targets that the model makes for itself, as a teacher does."""
+    effective_rank: float
+    collapsed: bool
+    debt_bits: dict[str, float]
+    shifted_probe: dict[str, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spread:
+    """How far one measure moves along one axis of the grid, with the others as in the contract."""
+
+    measure: str
+    intervention: str | None
+    low: float
+    high: float
+    deviation: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Axis:
+    """Seeds are compared one by one. On another axis, each level is the mean of its seeds."""
+
+    name: str
+    levels: int
+    spreads: tuple[Spread, ...]
+    mean_cka: float | None
+    least_cka: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stability:
+    models: tuple[GridModel, ...]
+    axes: tuple[Axis, ...]
+    """Those with more than one level."""
+    cka: tuple[tuple[float | None, ...], ...]
+    """Between each two of `models`. None where a representation is constant."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Experiment:
+    """The outcomes of one contract: means over its seeds, with intervals over the held-out rows."""
+
+    value: Any
+    """Of the swept field."""
+    contract: dict[str, Any]
+    """With every default filled in."""
+    versions: dict[str, str]
+    source: str
+    shortcut: tuple[str, ...]
+    train_rows: int | None
+    test_rows: int
+    probe_labels: int
+    bits_per: str
+    own_loss: str | None
+    iid_bits: Estimate
+    iid_accuracy: Estimate | None
+    iid_own_loss: Estimate | None
+    iid_probe: Estimate
+    probe_chance: float
+    """The share of the commonest class."""
+    shifts: tuple[Shift, ...]
+    rivals: tuple[Rival, ...]
+    floor: Literal["bayes", "full_context"] | None
+    floor_bits: Estimate | None
+    readout_gap_bits: Estimate | None
+    sufficiency_gap_bits: float | None
+    collapsed: bool
+    stability: Stability
+    reading: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def shift(self, intervention: str) -> Shift:
+        for shift in self.shifts:
+            if shift.intervention == intervention:
+                return shift
+        ran = ", ".join(shift.intervention for shift in self.shifts)
+        raise InputError(f"the intervention `{intervention}` was not run (these were: {ran})")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Audit:
+    sweep: str | None
+    """The field that differs between the experiments. Without one, there is one experiment."""
+    experiments: tuple[Experiment, ...]
+
+    def as_json(self) -> dict[str, Any]:
+        return {"schema_version": SCHEMA_VERSION, **_named(asdict(self))}
+
+
+def _named(value: Any) -> Any:
+    """An estimate becomes an object, where JSON would make an array of it."""
+    if isinstance(value, Estimate):
+        return value._asdict()
+    if isinstance(value, dict):
+        return {key: _named(item) for key, item in value.items()}
+    return list(map(_named, value)) if isinstance(value, list | tuple) else value
+
+
+@cache
+def _reader() -> pydantic.TypeAdapter[Audit]:
+    return pydantic.TypeAdapter(Audit)
+
+
+def load(path: StrPath) -> Audit:
+    """Read the `audit.json` that a run wrote."""
+    text = read_text(path, 64 * 2**20)
+    try:
+        stored = parse_row(text.encode())
+        if stored.get("schema_version") != SCHEMA_VERSION:
+            raise InputError(f"its schema_version is not {SCHEMA_VERSION}; a newer closurekit may read it")
+        return _reader().validate_python(stored)
+    except InputError as error:
+        raise InputError(f"{path} is not an audit's result: {error}") from error
+    except pydantic.ValidationError as invalid:
+        first = invalid.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise InputError(f"{path} is not an audit's result: {place}: {first['msg']}") from invalid
+
+
+def versions_of(game: Game | None = None, interventions: Iterable[Intervention] = ()) -> dict[str, str]:
+    """NumPy is among them because it may change its random streams."""
+    versions = {name: metadata.version(name) for name in ("closurekit", "numpy")}
+    versions |= {f"game {game.name}": str(game.version)} if game else {}
+    return versions | {f"intervention {how.name}": str(how.version) for how in interventions}

@@ -1,1 +1,0 @@
-"""Ratios, allowances and the area under a budget curve."""

@@ -1,0 +1,1 @@
+"""Retelling worlds to see what an encoder leans on: `audit encoder`."""

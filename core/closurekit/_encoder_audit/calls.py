@@ -1,0 +1,178 @@
+"""Auditing an encoder: each world is retold in ways that should not matter, and compared with itself."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tqdm import tqdm
+
+from closurekit._bootstrap import mean_interval
+from closurekit._encoder_audit.interventions import intervene, world_interventions
+from closurekit._encoder_audit.replies import Asker
+from closurekit._encoder_audit.results import EncoderAudit, LeftOut, Outcome, effect_of, mean_if_any
+from closurekit._encoding.calls import checked_grid, open_encoder
+from closurekit._encoding.requests import core_facts, requests_for, usable_worlds
+from closurekit._encoding.resume import encoder_settings
+from closurekit._errors import InputError, PluginError
+from closurekit._io.files import SCHEMA_VERSION, StrPath, dump_row, replacing
+from closurekit._io.journal import open_journal
+from closurekit._plugins.contracts.encoders import Encoder, Request
+from closurekit._plugins.contracts.formats import Format
+from closurekit._plugins.contracts.tokenizers import Tokenizer
+from closurekit._plugins.contracts.worlds import World, WorldIntervention
+from closurekit._plugins.lookup import find_encoder, find_format, find_tokenizer
+from closurekit._plugins.registry import Registry
+from closurekit._scoring.allowance import Ratio
+from closurekit._scoring.reference import read_reference
+from closurekit._scoring.scoring import score_code
+from closurekit._worlds.files import generator_version
+
+TEACHER = "oracle"
+"""Writes the correct code: every core fact, so that no allowance decides which facts are paid for."""
+
+
+class _Telling(NamedTuple):
+    """The worlds under one intervention, or under none, and what the encoder made of them."""
+
+    intervention: str | None
+    requests: list[Request]
+    refused: list[LeftOut]
+    outcomes: dict[str, Outcome]
+    failed: list[LeftOut]
+
+
+def audit_encoder(
+    worlds: StrPath | Iterable[World],
+    *,
+    encoder: str | Encoder,
+    format: str | Format,
+    unit: str | Tokenizer = "bytes",
+    ratio: Ratio = "0.8",
+    interventions: Iterable[str | WorldIntervention] | None = None,
+    seed: int = 0,
+    output: StrPath | None = None,
+    progress: bool = False,
+    registry: Registry | None = None,
+    **options: Any,
+) -> EncoderAudit:
+    """What an encoder loses when names, order, wording and the like change while the facts do not.
+
+    `interventions` defaults to all that are installed, and `options`, such as `adapter`, go to the encoder.
+    The folder `output` gets every text and code, and the same call then asks only for what is missing.
+    """
+    form, tokenizer = find_format(format, registry), find_tokenizer(unit, registry)
+    grid, changes = checked_grid([ratio], seed), world_interventions(interventions, registry)
+    if not changes:
+        raise InputError("an audit needs at least one intervention; `closurekit plugins list` shows them")
+    if output == "-":
+        raise InputError("the output is a folder; for standard output, use --json")
+    usable, bad_rows = usable_worlds(worlds)
+    first = _Telling(None, list(requests_for(usable, form, tokenizer, grid, seed)), [], {}, [])
+    # Every world is retold first, so that a faulty intervention stops the run before it costs anything.
+    others = [_retold(first.requests, change, seed) for change in changes]
+    writer = open_encoder(encoder, registry, options)
+    with nullcontext() if output is None else open_journal(Path(output) / "replies.jsonl") as journal:
+        asker = Asker(writer, find_encoder(TEACHER, registry), journal)
+        for telling in first, *others:
+            _hear(telling, asker, tokenizer, progress)
+            if not first.outcomes:
+                raise PluginError(f"{writer.name} wrote no code; the first failure: {first.failed[0].reason}")
+        told, tellings = list(first.outcomes.values()), [first, *others]
+        generators = sorted({str(version) for version in map(generator_version, usable) if version})
+        audit = EncoderAudit(
+            encoder=writer.name,
+            format=form.name,
+            unit=tokenizer.name,
+            ratio=grid[0],
+            seed=seed,
+            worlds=len(told),
+            agreement=mean_interval([float(outcome.agreement) for outcome in told], seed=seed),
+            checker_pass_rate=mean_interval([outcome.valid for outcome in told], seed=seed),
+            bits=mean_if_any([outcome.bits for outcome in told if outcome.bits is not None], seed),
+            effects=tuple(
+                effect_of(change.name, first.outcomes, other.outcomes, _left_out(first, other), seed)
+                for change, other in zip(changes, others, strict=True)
+            ),
+            cap_hits=sum(outcome.cap_hit for telling in tellings for outcome in telling.outcomes.values()),
+            failed=sum(len(telling.failed) for telling in tellings),
+            bad_rows=bad_rows,
+            settings=tuple(encoder_settings(writer).items()),
+            versions=(
+                ("format", form.version),
+                ("unit", tokenizer.version),
+                *([("generator", ", ".join(generators))] if generators else []),
+                *((f"intervention {change.name}", change.version) for change in changes),
+            ),
+        )
+        if output is not None:
+            _store(Path(output), audit, tellings)
+    return audit
+
+
+def _retold(requests: Sequence[Request], intervention: WorldIntervention, seed: int) -> _Telling:
+    """Each world keeps its allowance, so that a wordier telling earns no more room."""
+    changed, refused = [], []
+    for request in requests:
+        try:
+            changed.append((request, intervene(request.world, intervention, seed)))
+        except InputError as error:
+            refused.append(LeftOut(request.world.id, str(error)))
+    worlds = [world for _, world in changed]
+    retold = [replace(old, world=world, facts=core_facts(world), worlds=worlds) for old, world in changed]
+    return _Telling(intervention.name, retold, refused, {}, [])
+
+
+def _hear(telling: _Telling, asker: Asker, tokenizer: Tokenizer, progress: bool) -> None:
+    """Fill in the outcomes and failures. They keep the worlds' order, on which the intervals depend."""
+    answers = tqdm(
+        asker.ask(telling.intervention, telling.requests),
+        desc=telling.intervention or "as told",
+        total=len(telling.requests),
+        unit="code",
+        disable=None if progress else True,
+    )
+    rows = {request.world.id: row for request, row in answers}
+    bits = asker.bits([request for request in telling.requests if "code" in rows.get(request.world.id, ())])
+    for request in telling.requests:
+        world = request.world
+        row = rows.get(world.id, {"error": "the encoder passed over the request"})
+        if "code" not in row:
+            telling.failed.append(LeftOut(world.id, row["error"]))
+            continue
+        score = score_code(row["code"], read_reference(world.facts), request.format, tokenizer)
+        telling.outcomes[world.id] = Outcome(
+            row["code"],
+            score.verdict,
+            score.agreement,
+            score.valid,
+            bool(row.get("cap_hit")),
+            bits.get(world.id),
+        )
+
+
+def _left_out(first: _Telling, other: _Telling) -> list[LeftOut]:
+    return list({gap.world: gap for gap in [*first.failed, *other.failed, *other.refused]}.values())
+
+
+def _store(folder: Path, audit: EncoderAudit, tellings: Sequence[_Telling]) -> None:
+    with replacing(folder / "outcomes.jsonl") as stream:
+        stream.writelines(dump_row(row) for telling in tellings for row in _outcome_rows(telling))
+    with replacing(folder / "effects.json") as stream:
+        stream.write(json.dumps(audit.as_json(), indent=2) + "\n")
+
+
+def _outcome_rows(telling: _Telling) -> Iterator[dict[str, Any]]:
+    for request in telling.requests:
+        if outcome := telling.outcomes.get(request.world.id):
+            yield {
+                "world": request.world.id,
+                "intervention": telling.intervention,
+                "source": request.world.source,
+                "facts": request.world.facts,
+                "allowance": request.allowance,
+                **outcome._asdict(),
+                "schema_version": SCHEMA_VERSION,
+            }

@@ -1,0 +1,101 @@
+"""What an audit of an encoder finds: each code's outcome, and the paired effect of each intervention."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, is_dataclass
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from closurekit._bootstrap import Estimate, mean_interval
+from closurekit._io.files import SCHEMA_VERSION, BadRow
+
+
+class Outcome(NamedTuple):
+    """How an encoder did on one telling of one world."""
+
+    code: str
+    verdict: str
+    agreement: Fraction
+    valid: bool
+    cap_hit: bool
+    bits: float | None
+    """What the model pays for the correct code."""
+
+
+class LeftOut(NamedTuple):
+    world: str
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Effect:
+    """One intervention against the same worlds as first told. Positive is worse; None is not measured."""
+
+    intervention: str
+    worlds: int
+    left_out: tuple[LeftOut, ...]
+    same_code: float | None
+    """The share of the worlds whose code stayed the same, character for character."""
+    agreement_drop: Estimate | None
+    checker_pass_drop: Estimate | None
+    debt_bits: Estimate | None
+    debt_worlds: int
+    """Fewer than `worlds` where the format cannot write a world's correct code."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class EncoderAudit:
+    encoder: str
+    format: str
+    unit: str
+    ratio: Fraction
+    seed: int
+    worlds: int
+    agreement: Estimate
+    """On the worlds as first told, like `checker_pass_rate` and `bits`."""
+    checker_pass_rate: Estimate
+    bits: Estimate | None
+    effects: tuple[Effect, ...]
+    cap_hits: int
+    failed: int
+    """Requests that gave no code. Their pairs are left out, and never scored as bad codes."""
+    bad_rows: tuple[BadRow, ...]
+    settings: tuple[tuple[str, Any], ...]
+    versions: tuple[tuple[str, str], ...]
+
+    def as_json(self) -> dict[str, Any]:
+        tables = {"settings": dict(self.settings), "versions": dict(self.versions)}
+        return {"schema_version": SCHEMA_VERSION, **_plain(self), **tables}
+
+
+def effect_of(
+    intervention: str,
+    before: Mapping[str, Outcome],
+    after: Mapping[str, Outcome],
+    left_out: Sequence[LeftOut],
+    seed: int,
+) -> Effect:
+    """Compare each world with itself, by id, so that how worlds differ stays out of the interval."""
+    pairs = [(old, after[world]) for world, old in before.items() if world in after]
+    debts = [new.bits - old.bits for old, new in pairs if old.bits is not None and new.bits is not None]
+    return Effect(
+        intervention=intervention,
+        worlds=len(pairs),
+        left_out=tuple(left_out),
+        same_code=sum(old.code == new.code for old, new in pairs) / len(pairs) if pairs else None,
+        agreement_drop=mean_if_any([float(old.agreement - new.agreement) for old, new in pairs], seed),
+        checker_pass_drop=mean_if_any([old.valid - new.valid for old, new in pairs], seed),
+        debt_bits=mean_if_any(debts, seed),
+        debt_worlds=len(debts),
+    )
+
+
+def mean_if_any(values: Sequence[float], seed: int) -> Estimate | None:
+    return mean_interval(values, seed=seed) if values else None
+
+
+def _plain(value: Any) -> Any:
+    if is_dataclass(value):
+        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, tuple):
+        return value._asdict() if hasattr(value, "_asdict") else list(map(_plain, value))
+    return float(value) if isinstance(value, Fraction) else value

@@ -1,0 +1,1 @@
+"""Asking encoders for codes: `encode` and `prompts`."""

@@ -1,0 +1,225 @@
+"""Writing a codes file with any encoder, and exporting the same requests as prompts."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, NamedTuple, TypeVar
+
+from tqdm import tqdm
+
+from closurekit._encoding.requests import cell_row, requests_for, usable_worlds
+from closurekit._encoding.resume import Run, world_digest
+from closurekit._errors import ClosurekitError, InputError, PluginError
+from closurekit._io.files import SCHEMA_VERSION, BadRow, StrPath, dump_row
+from closurekit._io.journal import open_journal
+from closurekit._plugins.contracts.encoders import Encoder, Reply, Request
+from closurekit._plugins.contracts.formats import Format
+from closurekit._plugins.contracts.prompts import DEFAULT_PROMPT, check_template, render_prompt
+from closurekit._plugins.contracts.tokenizers import Tokenizer
+from closurekit._plugins.contracts.worlds import World
+from closurekit._plugins.lookup import find_encoder, find_format, find_tokenizer
+from closurekit._plugins.registry import Registry
+from closurekit._scoring.allowance import DEFAULT_RATIOS, Ratio, exact_ratio
+
+T = TypeVar("T")
+
+NO_REPLY = "the plugin passed over this request"
+
+
+class FailedRequest(NamedTuple):
+    world: str
+    ratio: Fraction
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class EncodeResult:
+    """What a call of `encode` did. The counts of replies cover the rows written and the rows kept."""
+
+    system: str
+    format: str
+    unit: str
+    written: int
+    kept: int
+    """Requests that the file had already answered."""
+    dropped: int
+    """Rows made with other settings, in any unit and under any seed, that `overwrite` removes."""
+    empty: int
+    cap_hits: int
+    caps_ignored: int
+    failed: tuple[FailedRequest, ...]
+    """Requests that left no row. The same call asks for them again."""
+    bad_rows: tuple[BadRow, ...]
+    """Rows of the worlds file that were left out."""
+
+
+def encode(
+    worlds: StrPath | Iterable[World],
+    *,
+    encoder: str | Encoder,
+    format: str | Format,
+    output: StrPath,
+    unit: str | Tokenizer = "bytes",
+    ratios: Iterable[Ratio] = DEFAULT_RATIOS,
+    seed: int = 0,
+    system: str | None = None,
+    overwrite: bool = False,
+    progress: bool = False,
+    registry: Registry | None = None,
+    **options: Any,
+) -> EncodeResult:
+    """Append to `output` one fresh code for each world and ratio that it lacks.
+
+    `options`, such as `base_url` or `max_tokens`, go to the encoder. Rows of the same system and
+    format that were made with other settings are an error, or with `overwrite` are dropped.
+    """
+    form, tokenizer = find_format(format, registry), find_tokenizer(unit, registry)
+    grid = checked_grid(ratios, seed)
+    usable, bad_rows = usable_worlds(worlds)
+    writer = open_encoder(encoder, registry, options)
+    run = Run(usable, writer, form, tokenizer, seed=seed, system=system)
+    wanted = {(world.id, ratio) for world in usable for ratio in grid}
+    with open_journal(output, sync=not writer.rule_based) as journal:
+        finished = run.finished(output, journal.rows(), overwrite=overwrite)
+        done = {cell: _traits(row) for cell, row in finished if cell in wanted}
+        tally = Counter(trait for traits in done.values() for trait in traits)
+        dropped = sum(bool(run.change(row)) for _, row in journal.rows()) if overwrite else 0
+        if overwrite:
+            journal.replace(run.change)
+        requests = requests_for(usable, form, tokenizer, grid, seed)
+        missing = (one for one in requests if (one.world.id, one.ratio) not in done)
+        owed = dict.fromkeys(sorted(wanted - done.keys()), NO_REPLY)
+        replies = replies_to(writer, missing) if owed else iter(())
+        for request, reply in progress_bar(replies, len(done), len(wanted), "code", progress):
+            if (cell := (request.world.id, request.ratio)) not in owed:
+                raise PluginError(f"{writer.name} answered for world {cell[0]} twice, or without being asked")
+            if reply.error is not None:
+                owed[cell] = reply.error
+                continue
+            journal.append(row := run.row(request, reply))
+            del owed[cell]
+            tally.update(["written", *_traits(row)])
+        if done:
+            journal.settle()
+    failed = [FailedRequest(*cell, reason) for cell, reason in owed.items()]
+    if failed and not done and not tally["written"]:
+        raise PluginError(
+            f"{writer.name} wrote no code; the first of {len(failed)} failures: {failed[0].reason}"
+        )
+    return EncodeResult(
+        system=run.system,
+        format=form.name,
+        unit=tokenizer.name,
+        written=tally["written"],
+        kept=len(done),
+        dropped=dropped,
+        empty=tally["empty"],
+        cap_hits=tally["cap_hit"],
+        caps_ignored=tally["cap_ignored"],
+        failed=tuple(failed),
+        bad_rows=bad_rows,
+    )
+
+
+def prompts(
+    worlds: StrPath | Iterable[World],
+    *,
+    format: str | Format,
+    unit: str | Tokenizer = "bytes",
+    ratios: Iterable[Ratio] = DEFAULT_RATIOS,
+    seed: int = 0,
+    prompt: str = DEFAULT_PROMPT,
+    chat: bool = False,
+    registry: Registry | None = None,
+) -> list[dict[str, Any]]:
+    """The requests that `encode` would send. Add `code` to a row and it is a row of a codes file.
+
+    The rows also serve as a dataset for `Reward` and the Inspect scorer. With `chat`, each `prompt`
+    is a list of one message and not a string.
+    """
+    form, tokenizer = find_format(format, registry), find_tokenizer(unit, registry)
+    grid = checked_grid(ratios, seed)
+    check_template(prompt)
+    usable, bad_rows = usable_worlds(worlds)
+    if bad_rows:
+        raise InputError(str(bad_rows[0]))
+    rows = [_prompt_row(one, prompt, chat) for one in requests_for(usable, form, tokenizer, grid, seed)]
+    if any(isinstance(row["ratio"], str) for row in rows):  # "1/3": a dataset's column has one type
+        return [row | {"ratio": str(row["ratio"])} for row in rows]
+    return rows
+
+
+def open_encoder(encoder: str | Encoder, registry: Registry | None, options: dict[str, Any]) -> Encoder:
+    given = {option: value for option, value in options.items() if value is not None}
+    if given and isinstance(encoder, Encoder):
+        raise InputError(
+            f"{', '.join(given)} cannot be applied to an encoder object; give the encoder's name"
+        )
+    plain = {
+        key: os.fspath(value) if isinstance(value, os.PathLike) else value for key, value in given.items()
+    }
+    return find_encoder(encoder, registry, **plain)
+
+
+def checked_grid(ratios: Iterable[Ratio], seed: int) -> Sequence[Fraction]:
+    if type(seed) is not int or not 0 <= seed < 2**32:
+        raise InputError(f"a seed is a whole number from 0 to {2**32 - 1}, not {seed!r}")
+    if isinstance(ratios, str) or not isinstance(ratios, Iterable) or not (given := list(ratios)):
+        raise InputError("ratios is a list of at least one ratio, such as [0.6]")
+    return list(dict.fromkeys(map(exact_ratio, given)))
+
+
+def replies_to(encoder: Encoder, requests: Iterable[Request]) -> Iterator[tuple[Request, Reply]]:
+    """Where an encoder takes requests one by one, a world that it fails on does not stop the rest."""
+    if type(encoder).encode_many is not Encoder.encode_many:
+        yield from guarded(encoder, encoder.encode_many, requests)
+        return
+    for request in requests:
+        try:
+            answer = next(guarded(encoder, encoder.encode_many, [request]))
+        except ClosurekitError as error:
+            answer = request, Reply(error=str(error))
+        yield answer
+
+
+def guarded(
+    encoder: Encoder, answer: Callable[[Iterable[T]], Iterable[tuple[T, Reply]]], questions: Iterable[T]
+) -> Iterator[tuple[T, Reply]]:
+    """Pass on a plugin's answers, with its faults as our own error."""
+    try:
+        for asked, reply in answer(questions):
+            if not isinstance(reply.code, str):
+                raise PluginError(
+                    f"{encoder.name} gave a {type(reply.code).__name__} where text was expected"
+                )
+            dump_row(dict(reply.details))  # a detail with no JSON form is the plugin's fault too
+            yield asked, reply
+    except ClosurekitError:
+        raise
+    except Exception as error:
+        raise PluginError(f"{encoder.name} raised {type(error).__name__}: {error}") from error
+
+
+def progress_bar(items: Iterable[T], done: int, total: int, unit: str, shown: bool) -> Iterable[T]:
+    """A bar on standard error, if that is a terminal."""
+    return tqdm(items, initial=done, total=total, unit=unit, leave=False, disable=None if shown else True)
+
+
+def _traits(row: dict[str, Any]) -> list[str]:
+    flags = [flag for flag in ("cap_hit", "cap_ignored") if row.get(flag)]
+    return flags if str(row["code"] or "").strip() else [*flags, "empty"]
+
+
+def _prompt_row(request: Request, template: str, chat: bool) -> dict[str, Any]:
+    cell, text = cell_row(request), render_prompt(request, template)
+    return {
+        "id": "|".join(map(str, cell.values())),
+        **cell,
+        "allowance": request.allowance,
+        "facts": list(request.world.facts),
+        "prompt": [{"role": "user", "content": text}] if chat else text,
+        "schema_version": SCHEMA_VERSION,
+        "world_digest": world_digest(request.world),
+    }

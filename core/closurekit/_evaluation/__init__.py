@@ -1,0 +1,1 @@
+"""Scoring a whole run of codes: `eval`, `bench`, `compare` and `failures`."""

@@ -1,0 +1,80 @@
+"""Comparing the systems of one evaluation."""
+
+from collections.abc import Iterable
+
+from closurekit._bootstrap import seeded
+from closurekit._errors import InputError
+from closurekit._evaluation.figures.paired import Comparison, compare_systems
+from closurekit._evaluation.figures.system import System
+from closurekit._evaluation.plan import names
+from closurekit._evaluation.stored import labels, load_results, select
+from closurekit._io.files import StrPath
+
+
+def compare(
+    results: StrPath,
+    baseline: str,
+    candidates: str | Iterable[str] = (),
+    *,
+    unit: str | None = None,
+    auc_margin: float | None = None,
+    pass_margin: float | None = None,
+    seed: int = 0,
+) -> tuple[Comparison, ...]:
+    """Each candidate minus the baseline, world by world, in each unit that they share.
+
+    `results` is a folder that `evaluate` or `bench` wrote. A system is named `SYSTEM/FORMAT`, or
+    `SYSTEM` alone; with no candidates, all the others are compared. Giving both margins runs the
+    substitution test. They have no defaults: choose them before you see the differences.
+    """
+    seeded(seed)
+    _check_margins(auc_margin, pass_margin)
+    systems = select(_headline(load_results(results).tally.systems()), None, unit)
+    bases = select(systems, baseline)
+    if len({system.label for system in bases}) > 1:
+        raise InputError(f"`{baseline}` could be any of {labels(bases)}; name one as the baseline")
+    wanted: tuple[str | None, ...] = names(candidates) or (None,)
+    pairs = dict.fromkeys(pair for name in wanted for pair in _pairs(bases, select(systems, name), name))
+    if auc_margin is not None and any(base.weights is None for base, _ in pairs):
+        raise InputError(
+            "the substitution test needs closure-AUC, and so two ratios or more; "
+            "for codes with no ratio, run `eval` with --recount"
+        )
+    return tuple(
+        compare_systems(*pair, seed=seed, auc_margin=auc_margin, pass_margin=pass_margin) for pair in pairs
+    )
+
+
+def _check_margins(auc: float | None, passes: float | None) -> None:
+    if (auc is None) != (passes is None):
+        raise InputError("the substitution test needs both margins: --auc-margin and --pass-margin")
+    for margin in (auc, passes):
+        if margin is not None and not (isinstance(margin, int | float) and 0 < margin < 1):
+            raise InputError(
+                f"a margin is a number between 0 and 1, such as 0.02 for two points, not {margin!r}"
+            )
+
+
+def _headline(systems: Iterable[System]) -> list[System]:
+    """A system that has codes with and without a ratio is compared on those with one."""
+    chosen: dict[tuple[str, str], System] = {}
+    for system in systems:
+        if system.budgeted or (system.unit, system.label) not in chosen:
+            chosen[system.unit, system.label] = system
+    return list(chosen.values())
+
+
+def _pairs(bases: list[System], others: list[System], name: str | None) -> list[tuple[System, System]]:
+    pairs = [
+        (base, other)
+        for base in bases
+        for other in others
+        if other is not base and (other.unit, other.ratios) == (base.unit, base.ratios)
+    ]
+    if not pairs:
+        who = "no other system" if name is None else f"no other system called `{name}`"
+        raise InputError(
+            f"{who} shares a unit and its ratios with {bases[0].label}. Score the systems in one `eval`, "
+            "with --recount if only some of their codes have a ratio"
+        )
+    return pairs

@@ -1,0 +1,85 @@
+"""`closurekit.evaluate`: score saved codes, and write the results with their report."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+from functools import partial
+from tempfile import TemporaryDirectory
+
+from closurekit._evaluation.failures import draw_failures
+from closurekit._evaluation.figures.results import Evaluation
+from closurekit._evaluation.folder import drafting
+from closurekit._evaluation.plan import Plan, grid, names
+from closurekit._evaluation.report.sheets import scores_sheet, write_curves, write_summary
+from closurekit._evaluation.rows import CodesSource
+from closurekit._evaluation.run import Run, run_evaluation
+from closurekit._facts.limits import DEFAULT_LIMITS, Limits
+from closurekit._io.executors import open_executor
+from closurekit._io.files import StrPath
+from closurekit._plugins.contracts.worlds import World
+from closurekit._plugins.registry import Registry
+from closurekit._scoring.allowance import Ratio
+
+
+def evaluate(
+    worlds: StrPath | Iterable[World],
+    codes: CodesSource,
+    *,
+    output: StrPath | None = None,
+    format: str | None = None,
+    units: str | Iterable[str] = (),
+    ratios: Iterable[Ratio] = (),
+    recount: bool = False,
+    align: bool = False,
+    strict: bool = False,
+    seed: int = 0,
+    jobs: int = 1,
+    executor: Executor | None = None,
+    scheduler: str | None = None,
+    progress: bool = False,
+    limits: Limits = DEFAULT_LIMITS,
+    registry: Registry | None = None,
+) -> Evaluation:
+    """Score codes (a path, several paths, or rows as dicts) and sum them up by system and unit.
+
+    `format` and `units` apply to rows that name none. `ratios` fixes the grid, which otherwise holds the
+    ratios that occur; with `recount`, codes with no ratio are held against all of it. A row that cannot be
+    used is left out and counted in `unusable`. With `output`, that folder gets the scores, the tables and
+    the report, and a run that was cut off resumes. Where the work runs never changes a result.
+    """
+    plan = Plan(
+        format=format,
+        units=names(units),
+        ratios=grid(ratios),
+        recount=bool(recount),
+        align=bool(align),
+        strict=bool(strict),
+        limits=limits,
+        seed=seed,
+    )
+    with open_executor(jobs=jobs, scheduler=scheduler, executor=executor) as pool:
+        run = partial(
+            run_evaluation, worlds, codes, plan, executor=pool, registry=registry, progress=progress
+        )
+        return published(run, output, registry)
+
+
+def published(
+    run: Callable[..., Run], output: StrPath | None, registry: Registry | None, *, by_format: bool = False
+) -> Evaluation:
+    """Run an evaluation in `output`, and add its tables and its report. With no folder, keep nothing."""
+    if output is None:
+        with TemporaryDirectory() as scratch, drafting(scratch) as draft:
+            return run(draft).evaluation
+    with drafting(output) as draft:
+        with draft.file("scores.csv") as stream:
+            evaluation, stored = run(draft, each_row=scores_sheet(stream))
+        with draft.file("summary.csv") as stream:
+            write_summary(stream, evaluation)
+        with draft.file("curves.csv") as stream:
+            write_curves(stream, evaluation)
+        from closurekit._evaluation.report.page import report_page  # Matplotlib is slow to import
+
+        sample = draw_failures(stored, seed=stored.plan.seed, registry=registry)
+        with draft.file("report.html") as stream:
+            stream.write(report_page(evaluation, sample, by_format=by_format))
+    return evaluation

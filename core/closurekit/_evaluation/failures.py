@@ -1,0 +1,184 @@
+"""A seeded sample of an evaluation's failing codes, each with its explanation."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+
+from closurekit._bootstrap import seeded
+from closurekit._errors import ClosurekitError, InputError, PluginError
+from closurekit._evaluation.stored import Stored, load_results, select
+from closurekit._evaluation.worker import mistakes
+from closurekit._facts.classify import Mistake
+from closurekit._facts.explain import Explanation
+from closurekit._io.files import SCHEMA_VERSION, StrPath
+from closurekit._plugins.contracts.tokenizers import Tokenizer
+from closurekit._plugins.lookup import find_format
+from closurekit._plugins.registry import Registry
+from closurekit._scoring.reference import read_reference
+from closurekit._scoring.scoring import score_code
+from closurekit._syntax.diagnostics import Diagnostic
+
+SAMPLE_SIZE = 40
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failure:
+    """One code beside its source. The figures are the stored ones."""
+
+    row: int
+    """The code's line in `scores.jsonl`."""
+    world: str
+    system: str
+    format: str
+    unit: str
+    ratio: float | str | None
+    seed: int | None
+    valid: bool
+    verdict: str
+    agreement: float
+    score: float
+    size: int | None
+    allowance: int | None
+    fits: bool
+    code: str = field(repr=False)
+    source: str = field(repr=False)
+    facts: tuple[str, ...] = field(repr=False)
+    """The source's core facts."""
+    diagnostics: tuple[Diagnostic, ...] = field(default=(), repr=False)
+    explanation: Explanation | None = field(default=None, repr=False)
+    mistakes: tuple[Mistake, ...] = field(default=(), repr=False)
+    renamed: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    """Under alignment, each name of the code that changed, with its new name."""
+    note: str | None = None
+    """Why there is no explanation, if the code could not be read again as it was when scored."""
+
+    def as_json(self) -> dict[str, Any]:
+        return dict(vars(self)) | {
+            "diagnostics": [vars(diagnostic) for diagnostic in self.diagnostics],
+            "explanation": self.explanation and self.explanation.as_json(),
+            "mistakes": [
+                {
+                    "kind": one.kind,
+                    "source": one.source and str(one.source),
+                    "fact": one.fact and str(one.fact),
+                }
+                for one in self.mistakes
+            ],
+            "renamed": dict(self.renamed),
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class FailureSample:
+    """Codes with a score under 1. `valid` and `overrun` count within the sample."""
+
+    codes: int
+    failing: int
+    seed: int
+    valid: int
+    overrun: int
+    sample: tuple[Failure, ...] = field(repr=False)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "schema_version": SCHEMA_VERSION,
+            **vars(self),
+            "sample": [one.as_json() for one in self.sample],
+        }
+
+
+def failures(
+    results: StrPath,
+    *,
+    system: str | None = None,
+    unit: str | None = None,
+    count: int = SAMPLE_SIZE,
+    seed: int = 0,
+    rows: Iterable[int] | None = None,
+    registry: Registry | None = None,
+) -> FailureSample:
+    """Draw `count` of the failing codes in a folder that `evaluate` or `bench` wrote, and explain each.
+
+    Every failing code is equally likely, and a larger `count` extends the same sample. `system` is
+    `SYSTEM/FORMAT` or `SYSTEM`. With `rows`, those lines of `scores.jsonl` are opened and none is drawn.
+    """
+    if type(count) is not int or count < 1:
+        raise InputError(f"the count is a whole number from 1, not {count!r}")
+    stored = load_results(results)
+    return draw_failures(
+        stored, system=system, unit=unit, count=count, seed=seed, rows=rows, registry=registry
+    )
+
+
+def draw_failures(
+    stored: Stored,
+    *,
+    system: str | None = None,
+    unit: str | None = None,
+    count: int = SAMPLE_SIZE,
+    seed: int,
+    rows: Iterable[int] | None = None,
+    registry: Registry | None,
+) -> FailureSample:
+    columns = [one.codes for one in select(stored.tally.systems(), system, unit)]
+    failing = np.sort(np.concatenate([codes["row"][codes["score"] < 1] for codes in columns]))
+    drawn = sorted(seeded(seed).permutation(failing)[:count].tolist()) if rows is None else list(rows)
+    sample = tuple(_opened(number, row, stored, registry) for number, row in stored.rows(drawn).items())
+    return FailureSample(
+        codes=sum(len(codes["row"]) for codes in columns),
+        failing=len(failing),
+        seed=seed,
+        valid=sum(one.valid for one in sample),
+        overrun=sum(one.size is not None and not one.fits for one in sample),
+        sample=sample,
+    )
+
+
+class _Uncounted(Tokenizer):
+    """Sizes are stored, so explaining a code needs no vocabulary."""
+
+    name = "uncounted"
+
+    def count(self, text: str) -> int:
+        return 0
+
+
+_STORED = (
+    "world", "system", "format", "unit", "ratio", "seed", "valid", "verdict", "agreement", "score", "size",
+    "allowance", "fits", "code",
+)  # fmt: skip
+
+
+def _opened(number: int, row: Mapping[str, Any], stored: Stored, registry: Registry | None) -> Failure:
+    world = stored.worlds[row["world"]]
+    with stored.reading(number):
+        known = {key: row[key] for key in _STORED}
+        diagnostics = tuple(
+            Diagnostic(**{key.name: one[key.name] for key in fields(Diagnostic)})
+            for one in row["diagnostics"]
+        )
+    try:
+        why = {} if row["verdict"] == "unscored" else _explained(row, stored, registry)
+    except ClosurekitError as error:
+        why = {"note": str(error)}
+    return Failure(
+        row=number, source=world.source, facts=world.facts, diagnostics=diagnostics, **known, **why
+    )
+
+
+def _explained(row: Mapping[str, Any], stored: Stored, registry: Registry | None) -> dict[str, Any]:
+    plan, format = stored.plan, find_format(row["format"], registry)
+    reference = read_reference(stored.worlds[row["world"]].facts, limits=plan.limits)
+    result = score_code(
+        row["code"], reference, format, _Uncounted(), align=plan.align, explain=True, limits=plan.limits
+    )
+    if (result.verdict, float(result.agreement)) != (row["verdict"], row["agreement"]):
+        raise PluginError(f"the format `{format.name}` now reads this code differently; run `eval` again")
+    mapping = result.alignment.mapping if result.alignment else ()
+    return {
+        "explanation": result.explanation,
+        "mistakes": tuple(mistakes(reference, result)),
+        "renamed": tuple((old, new) for old, new in mapping if old != new),
+    }

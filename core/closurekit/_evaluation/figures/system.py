@@ -1,0 +1,73 @@
+"""One system's codes in one unit, laid out over worlds, ratios and seeds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from closurekit._bootstrap import Floats
+
+FAITHFUL = ("exact", "equivalent")
+
+Codes: TypeAlias = Mapping[str, NDArray[Any]]
+
+
+def system_label(system: str, format: str, recount: bool = False) -> str:
+    return f"{system}/{format}" + " (recount)" * recount
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class System:
+    """A cell is one world at one ratio under one seed. A cell with no code counts as 0 in every mean."""
+
+    name: str
+    format: str
+    unit: str
+    recount: bool
+    worlds: int
+    ratios: tuple[Fraction | None, ...]
+    """The unit's grid, rising; or (None,) for codes with no budget."""
+    weights: tuple[Fraction, ...] | None
+    """Each ratio's share of closure-AUC."""
+    seeds: tuple[int | None, ...]
+    filled: Codes
+    """An entry for each cell that has a code: its `world`, `ratio` and `seed` as places, and its results."""
+    codes: Codes
+    """An entry for each code. Only in a recount does one code fill several cells."""
+    verdicts: tuple[str, ...]
+    """What the numbers in codes["verdict"] stand for."""
+    mistakes: Mapping[str, int]
+
+    @property
+    def label(self) -> str:
+        return system_label(self.name, self.format, self.recount)
+
+    @property
+    def budgeted(self) -> bool:
+        return self.ratios != (None,)
+
+    def totals(self, values: NDArray[Any] | None, by: str) -> Floats:
+        """`values` of the filled cells (1 each, if None) summed by `world` or `seed`, and by ratio."""
+        rows, width = self.worlds if by == "world" else len(self.seeds), len(self.ratios)
+        places = self.filled[by].astype(np.int64) * width + self.filled["ratio"]
+        return np.bincount(places, values, rows * width).astype(np.float64).reshape(rows, width)
+
+    def by_world(self, result: str) -> Floats:
+        """(worlds, ratios): a result, averaged over the seeds."""
+        return self.totals(self.filled[result], "world") / len(self.seeds)
+
+    def by_seed(self, result: str) -> Floats:
+        """(seeds, ratios): a result, averaged over the worlds."""
+        return self.totals(self.filled[result], "seed") / self.worlds
+
+    def area(self, scores: Floats) -> Floats | None:
+        """Closure-AUC along the last axis, which runs over the ratios."""
+        return None if self.weights is None else scores @ np.array(self.weights, dtype=np.float64)
+
+    def valid_but_unfaithful(self) -> NDArray[np.bool_]:
+        """For each code, whether it passes the checker without being equivalent to its source."""
+        faithful = [place for place, verdict in enumerate(self.verdicts) if verdict in FAITHFUL]
+        return (self.codes["valid"] > 0) & ~np.isin(self.codes["verdict"], faithful)

@@ -1,0 +1,63 @@
+"""The settings of an evaluation, checked once."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from fractions import Fraction
+from typing import Any
+
+from closurekit._bootstrap import CONFIDENCE, RESAMPLES, seeded
+from closurekit._encoding.requests import stored_ratio
+from closurekit._errors import InputError
+from closurekit._facts.limits import DEFAULT_LIMITS, Limits
+from closurekit._scoring.allowance import Ratio, exact_ratio
+
+MAX_RATIOS = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """All that decides the figures, besides the worlds, the codes and the plugins."""
+
+    format: str | None = None
+    units: tuple[str, ...] = ()
+    ratios: tuple[Fraction, ...] = ()
+    recount: bool = False
+    align: bool = False
+    strict: bool = False
+    limits: Limits = DEFAULT_LIMITS
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        seeded(self.seed)
+        if not all(isinstance(name, str) for name in (self.format or "", *self.units)):
+            raise InputError("give formats and units by name, and your own through `registry`")
+        if len(self.ratios) > MAX_RATIOS:
+            raise InputError(f"a grid has at most {MAX_RATIOS} ratios, not {len(self.ratios):,}")
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self) | {
+            "ratios": [stored_ratio(ratio) for ratio in self.ratios],
+            "resamples": RESAMPLES,
+            "confidence": CONFIDENCE,
+        }
+
+    @classmethod
+    def from_json(cls, settings: dict[str, Any]) -> "Plan":
+        return cls(
+            **{key: settings[key] for key in ("format", "recount", "align", "strict", "seed")},
+            units=names(settings["units"]),
+            ratios=grid(settings["ratios"]),
+            limits=Limits(**settings["limits"]),
+        )
+
+
+def names(given: str | Iterable[str]) -> tuple[str, ...]:
+    """One name or several, without repeats."""
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return tuple(dict.fromkeys(given if several else [str(given)]))
+
+
+def grid(ratios: Iterable[Ratio]) -> tuple[Fraction, ...]:
+    if isinstance(ratios, str) or not isinstance(ratios, Iterable):
+        raise InputError("ratios is a list, such as [0.3, 0.6]")
+    return tuple(sorted(set(map(exact_ratio, ratios))))

@@ -1,0 +1,128 @@
+"""Evaluations, failures and comparisons for a terminal."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from textwrap import fill, indent
+
+from closurekit._evaluation.failures import Failure, FailureSample
+from closurekit._evaluation.figures.paired import Comparison, Difference
+from closurekit._evaluation.figures.results import Evaluation
+from closurekit._evaluation.report import tables
+from closurekit._evaluation.report.tables import Table, counted, figure
+from closurekit._render.terminal import table
+
+
+def _shown(found: Table) -> str:
+    return table(found.header, found.rows, left=found.left)
+
+
+def _section(title: str, lines: Iterable[str]) -> list[str]:
+    body = "\n".join(lines)
+    return [f"{title}\n{indent(body, '  ')}"] if body else []
+
+
+def evaluation_text(evaluation: Evaluation, *, by_format: bool = False) -> str:
+    """The ranking in each unit. `by_format` suits a run that has every format under every encoder."""
+    units, parts = tables.by_unit(evaluation), []
+    for unit, results in units.items():
+        what = "Closure-AUC in" if by_format else "In"
+        ranking = tables.format_ranking(results) if by_format else tables.ranking(results)
+        brackets = ", with 95% intervals" * (evaluation.worlds > 1)
+        parts.append(
+            f"{what} {unit}, over {counted(evaluation.worlds, 'world')}{brackets}\n{_shown(ranking)}"
+        )
+    parts += _section("The order changes with the unit:", tables.order_changes(evaluation, 6))
+    if len(units) > 1 and not evaluation.order_changes and any(one.rank == 2 for one in evaluation.systems):
+        parts.append("No two systems change places with the unit.")
+    return "\n\n".join(parts)
+
+
+def sample_text(found: FailureSample) -> str:
+    header = (
+        "row",
+        "world",
+        "system/format",
+        "unit",
+        "checker",
+        "verdict",
+        "ratio",
+        "size",
+        "allowed",
+        "score",
+    )
+    rows = [
+        (
+            *(one.row, one.world, f"{one.system}/{one.format}", one.unit, _checker(one), one.verdict),
+            *("-" if number is None else number for number in (one.ratio, one.size, one.allowance)),
+            figure(one.score),
+        )
+        for one in found.sample
+    ]
+    return tables.sample_line(found) + ("\n\n" + table(header, rows, left=6) if rows else "")
+
+
+def _checker(failure: Failure) -> str:
+    return "valid" if failure.valid else "invalid"
+
+
+def failure_text(one: Failure) -> str:
+    heading = (
+        f"Row {one.row}: {one.system}/{one.format} on world {one.world}\n"
+        f"{_checker(one)}, {one.verdict}, agreement {one.agreement:.3f}, score {one.score:.3f}; "
+        f"{tables.size_line(one)}{'' if one.fits else ', overrun'}"
+    )
+    why = one.explanation
+    parts = [
+        heading,
+        *_section("Source", [fill(line, 96) for line in one.source.splitlines()]),
+        *_section("Its facts", one.facts),
+        *_section("Code", [one.code.replace("\r\n", "\n") or "(no text)"]),
+        *_section("Checker", map(str, one.diagnostics)),
+        *_section("Renamed", (f"{old} to {new}" for old, new in one.renamed)),
+    ]
+    if why:
+        parts += _section("Lost", (str(cited.fact) for cited in why.lost))
+        parts += _section("False", (f"line {cited.line}: {cited.fact}" for cited in why.false))
+        parts += _section("Unsupported", (f"line {cited.line}: {cited.fact}" for cited in why.unsupported))
+    parts += _section("Error kinds", tables.changes(one))
+    parts += _section("No explanation", [one.note or ""])
+    return "\n\n".join(parts)
+
+
+def comparisons_text(comparisons: Sequence[Comparison]) -> str:
+    return "\n\n".join("\n".join(_comparison_lines(one)) for one in comparisons)
+
+
+def _comparison_lines(one: Comparison) -> Iterator[str]:
+    yield f"{one.candidate} minus {one.baseline}, in {one.unit}, over {counted(one.worlds, 'world')}"
+    measures = {
+        "closure-AUC": one.auc,
+        "mean score": one.mean_score,
+        "checker pass rate": one.checker_pass_rate,
+    }
+    tested = one.substitutable is not None
+    header = ["", "baseline", "candidate", "difference [95% interval]", *["margin"] * tested]
+    rows = []
+    for name, gap in measures.items():
+        if gap:
+            cells = [
+                name,
+                figure(gap.baseline),
+                figure(gap.candidate),
+                figure(gap.difference, gap.interval, "+.3f"),
+            ]
+            rows.append([*cells, *[_margin(gap)] * tested])
+    yield table(header, rows)
+    share = figure(one.identical_share, spec=".1%")
+    yield f"Identical outputs: {one.identical:,} of {counted(one.pairs, 'pair')} ({share})"
+    if tested:
+        verdict = "may stand in" if one.substitutable else "is not shown to stand in"
+        yield f"Substitution test: {one.candidate} {verdict} for {one.baseline}."
+    yield from (f"Note: {note}." for note in one.notes)
+
+
+def _margin(gap: Difference) -> str:
+    if gap.margin is None:
+        return ""
+    if gap.interval and max(map(abs, gap.interval)) >= gap.margin:
+        return f"NOT inside ±{gap.margin:g}"
+    return f"{'inside' if gap.within_margin else 'too few worlds for'} ±{gap.margin:g}"

@@ -1,0 +1,200 @@
+"""One evaluation: check the worlds, stream the codes through the workers, and sum up."""
+
+import hashlib
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Executor
+from importlib import metadata
+from itertools import chain
+from typing import IO, Any, NamedTuple
+
+from tqdm import tqdm
+
+from closurekit._errors import InputError
+from closurekit._evaluation.figures.results import Evaluation
+from closurekit._evaluation.figures.summary import summarise
+from closurekit._evaluation.folder import SUMMARY, UNUSABLE, WORLDS, Draft, Journal
+from closurekit._evaluation.notes import notes_on
+from closurekit._evaluation.plan import Plan
+from closurekit._evaluation.rows import Code, CodeReader, CodesSource, as_list
+from closurekit._evaluation.stored import Stored
+from closurekit._evaluation.tally import Tally
+from closurekit._evaluation.versions import Versions
+from closurekit._evaluation.worker import (
+    Batch,
+    Job,
+    forget_references,
+    score_batch,
+)
+from closurekit._evaluation.worlds import Worlds, store_worlds
+from closurekit._io.executors import ordered_map
+from closurekit._io.files import SCHEMA_VERSION, BadRow, StrPath, dump_row, read_lines
+from closurekit._plugins.contracts.worlds import World
+from closurekit._plugins.registry import Registry
+
+BATCH_ROWS = 250
+_BATCH_CHARACTERS = 2**18
+
+
+class Run(NamedTuple):
+    evaluation: Evaluation
+    stored: Stored
+
+
+class _Unusable:
+    """Every row that is left out goes to a file, and only the first few stay in memory."""
+
+    def __init__(self, stream: IO[str]) -> None:
+        self.count = 0
+        self.first: list[BadRow] = []
+        self._stream = stream
+
+    def __call__(self, row: BadRow) -> None:
+        self.count += 1
+        self._stream.write(dump_row({"schema_version": SCHEMA_VERSION, **row._asdict()}))
+        if len(self.first) < 100:
+            self.first.append(row)
+
+    def refusal(self, what: str) -> InputError:
+        reasons = "".join(f"\n{row}" for row in self.first[:5])
+        return InputError(what + (f"; {self.count:,} left out, starting with:{reasons}" if reasons else ""))
+
+
+def run_evaluation(
+    worlds: StrPath | Iterable[World],
+    codes: CodesSource,
+    plan: Plan,
+    draft: Draft,
+    *,
+    executor: Executor | None,
+    registry: Registry | None,
+    progress: bool,
+    each_row: Callable[[Mapping[str, Any]], object] | None = None,
+    expected: int | None = None,
+    more_notes: Callable[[], Iterable[str]] = tuple,
+    more_versions: Mapping[str, Any] | None = None,
+) -> Run:
+    """Write all but the report and the tables to `draft`.
+
+    `each_row` sees the rows of `scores.jsonl` in order. `expected` is the number of codes, if known.
+    """
+    job, files = Job(plan, registry), _files(codes)
+    if [worlds, *files].count("-") > 1:
+        raise InputError("only one of the files can be standard input")
+    expected = expected or _count_rows(files)
+    with draft.file(UNUSABLE) as stream, draft.journal() as journal:
+        unusable = _Unusable(stream)
+        try:
+            with draft.file(WORLDS) as kept:
+                known = store_worlds(worlds, kept, job, executor, unusable)
+            if not (usable := known.usable):
+                raise unusable.refusal("there is no usable world")
+            reader, tally = CodeReader(usable, plan, registry, unusable), Tally(usable, plan)
+            batches = _batches(reader.read(codes), usable, job, reader.versions, known.digest)
+            with _bar(expected, progress) as bar:
+                for rows in _scored(batches, journal, executor, bar):
+                    for line in rows.splitlines():
+                        tally.add(row := json.loads(line))
+                        if each_row:
+                            each_row(row)
+                    bar.update(tally.rows - bar.n)
+        finally:
+            forget_references()
+    if not tally.rows:
+        raise unusable.refusal("there is no usable code")
+    systems, changes = summarise(list(tally.systems()), seed=plan.seed)
+    evaluation = Evaluation(
+        systems=systems,
+        order_changes=changes,
+        worlds=len(usable),
+        scored=tally.rows,
+        unusable=unusable.count,
+        unusable_rows=tuple(unusable.first),
+        notes=(*more_notes(), *notes_on(systems, tally, plan, known, reader.remarks)),
+        settings=plan.as_json(),
+        versions={**_versions(reader.versions, known), **(more_versions or {})},
+    )
+    with draft.file(SUMMARY) as stream:
+        stream.write(json.dumps(evaluation.as_json(), indent=1) + "\n")
+    return Run(evaluation, Stored(draft.folder, plan, usable, tally))
+
+
+def _files(codes: CodesSource) -> list[Any]:
+    given = as_list(codes)
+    return (
+        [one for one in given if isinstance(one, str | os.PathLike)]
+        if isinstance(given, list | tuple)
+        else []
+    )
+
+
+def _count_rows(files: list[StrPath]) -> int | None:
+    """The length of the progress bar. Counting also finds a mistyped path before any work is done."""
+    pipes = [file for file in files if file == "-" or (os.path.exists(file) and not os.path.isfile(file))]
+    rows = sum(1 for file in files if file not in pipes for _ in read_lines(file))
+    return None if pipes else rows or None
+
+
+def _bar(total: int | None, progress: bool) -> "tqdm[Any]":
+    pause = 0.1 if sys.stderr.isatty() else 10  # a log gets a line now and then
+    return tqdm(total=total, unit=" codes", disable=not progress, mininterval=pause, delay=pause, leave=False)
+
+
+def _batches(
+    codes: Iterator[Code], worlds: Mapping[str, World], job: Job, versions: Versions, worlds_hash: str
+) -> Iterator[Batch]:
+    plan = job.plan
+    settings = (metadata.version("closurekit"), worlds_hash, plan.align, plan.strict, plan.limits)
+    for chunk in _chunks(codes):
+        lines = [code.line for code in chunk]
+        decisive = repr((settings, versions.formats, versions.units, versions.sources)) + "".join(lines)
+        yield Batch(
+            job,
+            hashlib.sha256(decisive.encode()).hexdigest(),
+            {code.world: (worlds[code.world].facts, worlds[code.world].core) for code in chunk},
+            lines,
+            dict(versions.formats),
+            dict(versions.units),
+        )
+
+
+def _chunks(codes: Iterator[Code]) -> Iterator[list[Code]]:
+    chunk, size = [], 0
+    for code in codes:
+        chunk.append(code)
+        size += len(code.line)
+        if len(chunk) == BATCH_ROWS or size >= _BATCH_CHARACTERS:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def _scored(
+    batches: Iterator[Batch], journal: Journal, executor: Executor | None, bar: "tqdm[Any]"
+) -> Iterator[bytes]:
+    """Each batch's rows: first those that an unfinished run left, and then fresh ones."""
+    reused = 0
+    for batch in batches:
+        if (rows := journal.reuse(batch.key)) is None:
+            batches = chain([batch], batches)
+            break
+        reused += len(batch.lines)
+        yield rows
+    journal.drop_the_rest()
+    if reused and not bar.disable:
+        bar.write(f"resuming: {reused:,} codes were already scored", file=sys.stderr)
+    for key, rows in ordered_map(score_batch, batches, executor):
+        journal.append(key, rows)
+        yield rows
+
+
+def _versions(met: Versions, worlds: Worlds) -> dict[str, Any]:
+    return {
+        "closurekit": metadata.version("closurekit"),
+        "formats": dict(sorted(met.formats.items())),
+        "tokenizers": dict(sorted(met.units.items())),
+        "generator": worlds.generators,
+    }

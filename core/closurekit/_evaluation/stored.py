@@ -1,0 +1,127 @@
+"""Reading back the folder that `eval` or `bench` wrote."""
+
+import json
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from types import NoneType
+from typing import Any, NamedTuple
+
+from closurekit._errors import InputError
+from closurekit._evaluation.figures.system import System
+from closurekit._evaluation.folder import SCORES, SUMMARY, WORLDS
+from closurekit._evaluation.plan import Plan
+from closurekit._evaluation.tally import Tally
+from closurekit._io.files import SCHEMA_VERSION, StrPath, parse_row, read_lines, read_text
+from closurekit._plugins.contracts.worlds import World
+from closurekit._worlds.calls import load_worlds
+
+_DAMAGE = (KeyError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
+
+_TYPES: dict[str, tuple[type, ...]] = {
+    **dict.fromkeys(("world", "system", "format", "unit", "code"), (str,)),
+    **dict.fromkeys(("valid", "fits"), (bool,)),
+    **dict.fromkeys(("seed", "size", "allowance"), (int, NoneType)),
+}
+
+
+class Stored(NamedTuple):
+    folder: Path
+    plan: Plan
+    worlds: Mapping[str, World]
+    tally: Tally
+
+    def rows(self, numbers: Collection[int]) -> dict[int, dict[str, Any]]:
+        """These rows of `scores.jsonl`, counted from 1."""
+        for number in numbers:
+            if type(number) is not int or not 1 <= number <= self.tally.rows:
+                raise InputError(f"there is no row {number!r}; {SCORES} has rows 1 to {self.tally.rows:,}")
+        wanted = set(numbers)
+        lines = enumerate(islice(read_lines(self.folder / SCORES), max(wanted, default=0)), 1)
+        return {number: parse_row(line) for number, (_, line) in lines if number in wanted}
+
+    @contextmanager
+    def reading(self, number: int) -> Iterator[None]:
+        """Turn a fault met in this row into a message that names it."""
+        try:
+            yield
+        except _DAMAGE as error:
+            raise _damaged(f"{self.folder / SCORES}:{number}", error) from error
+
+
+def load_results(results: StrPath) -> Stored:
+    folder = Path(results)
+    plan, scored, world_count = _read_summary(folder)
+    worlds = {world.id: world for world in load_worlds(folder / WORLDS)}
+    tally = Tally(worlds, plan)
+    for number, line in read_lines(folder / SCORES):
+        try:
+            tally.add(_checked(parse_row(line)))
+        except _DAMAGE as error:
+            raise _damaged(f"{folder / SCORES}:{number}", error) from error
+    if not tally.rows or (tally.rows, len(worlds)) != (scored, world_count):
+        raise InputError(
+            f"{folder} holds {tally.rows:,} scores of {len(worlds):,} worlds, and its summary says "
+            f"{scored} of {world_count}; run `closurekit eval` again, which takes a scores file as codes too"
+        )
+    if any(series.has_repeats() for by_ratio in tally.series.values() for series in by_ratio.values()):
+        raise _damaged(str(folder / SCORES), InputError("it has two scores for one cell"))
+    return Stored(folder, plan, worlds, tally)
+
+
+def _checked(row: dict[str, Any]) -> dict[str, Any]:
+    """A row that was edited by hand must not become a figure."""
+    for key, types in _TYPES.items():
+        if type(row[key]) not in types:
+            raise InputError(f"`{key}` has the wrong type")
+    if not 0 <= row["agreement"] <= 1 or row["score"] != row["agreement"] * row["fits"]:
+        raise InputError("`score`, `agreement` and `fits` do not agree")
+    if not all(type(count) is int for count in row["mistakes"].values()):
+        raise InputError("`mistakes` holds no counts")
+    return row
+
+
+def _read_summary(folder: Path) -> tuple[Plan, int, int]:
+    if not (folder / SUMMARY).is_file():
+        raise InputError(f"{folder} has no {SUMMARY}; expected the folder of a finished `eval` or `bench`")
+    text = read_text(folder / SUMMARY)
+    try:
+        summary = json.loads(text)
+        if summary["schema_version"] <= SCHEMA_VERSION:
+            return Plan.from_json(summary["settings"]), summary["scored"], summary["worlds"]
+    except _DAMAGE as error:
+        raise _damaged(str(folder / SUMMARY), error) from error
+    raise InputError(
+        f"{folder} has schema_version {summary['schema_version']}; upgrade closurekit to read it"
+    )
+
+
+def _damaged(place: str, error: Exception) -> InputError:
+    cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else str(error)
+    return InputError(f"{place} is not as `eval` wrote it ({cause[:200]}); run `closurekit eval` again")
+
+
+def select(systems: Iterable[System], name: str | None, unit: str | None = None) -> list[System]:
+    """The systems in `unit` that `name` stands for: `SYSTEM/FORMAT` as tables show it, or else `SYSTEM`."""
+    pool = list(systems)
+    if unit is not None:
+        units = sorted({system.unit for system in pool})
+        if unit not in units:
+            raise InputError(f"there are no results in the unit `{unit}`; there are in {', '.join(units)}")
+        pool = [system for system in pool if system.unit == unit]
+    if name is None:
+        return pool
+    chosen = (
+        [system for system in pool if system.label == name]
+        or [system for system in pool if f"{system.name}/{system.format}" == name]
+        or [system for system in pool if system.name == name]
+    )
+    if not chosen:
+        raise InputError(f"there is no system called `{name}`; there are {labels(pool)}")
+    return chosen
+
+
+def labels(systems: Iterable[System]) -> str:
+    found = sorted({system.label for system in systems})
+    return ", ".join(found[:40]) + ", ..." * (len(found) > 40)

@@ -1,0 +1,45 @@
+"""The formats and units that a run meets, and their versions."""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from closurekit._errors import ClosurekitError, PluginError
+from closurekit._plugins.contracts.formats import Format
+from closurekit._plugins.contracts.tokenizers import Tokenizer
+from closurekit._plugins.lookup import find_format, find_tokenizer
+from closurekit._plugins.registry import Registry
+
+
+class Versions:
+    """Looks each name up once. One that cannot be had raises the same error each time, at once."""
+
+    def __init__(self, registry: Registry | None) -> None:
+        self.formats: dict[str, str] = {}
+        self.units: dict[str, str] = {}
+        self.sources: list[str] = []
+        """Hashes of the plugins' modules: someone who edits a plugin seldom raises its version first."""
+        self._registry = registry
+        self._refused: dict[tuple[object, str], str] = {}
+
+    def add_format(self, name: str) -> None:
+        if name not in self.formats:
+            self.formats[name] = self._version(find_format, name)
+
+    def add_unit(self, name: str) -> None:
+        if name not in self.units:
+            self.units[name] = self._version(find_tokenizer, name)
+
+    def _version(self, find: Callable[[str, Registry | None], Format | Tokenizer], name: str) -> str:
+        if (find, name) in self._refused:
+            raise PluginError(self._refused[find, name])
+        try:
+            plugin = find(name, self._registry)
+        except ClosurekitError as error:
+            self._refused[find, name] = str(error)
+            raise
+        file = getattr(sys.modules.get(type(plugin).__module__), "__file__", None)
+        if file and Path(file).is_file():
+            self.sources.append(hashlib.sha256(Path(file).read_bytes()).hexdigest())
+        return plugin.version

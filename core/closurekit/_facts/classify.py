@@ -1,0 +1,183 @@
+"""Why a code's facts are wrong: each is paired with the source fact that it most likely garbles.
+
+A source fact that the code does not state explains at most one wrong fact. Pairs are made in rounds,
+closest likeness first, and are looked up by key, so the work is linear in the size of the two sides.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from closurekit._facts.closure import Closure
+from closurekit._facts.equations import Fact
+from closurekit._facts.solver import Work
+
+KINDS = (
+    "changed-constant",
+    "changed-coefficient",
+    "substituted-entity",
+    "reversed-direction",
+    "omitted",
+    "invented",
+    "other",
+)
+CONSTANT, COEFFICIENT, ENTITY, DIRECTION, OMITTED, INVENTED, OTHER = KINDS
+
+_LOOKS = 16
+"""How many keys of one wrong fact are tried, and how many source facts under each."""
+
+
+class Mistake(NamedTuple):
+    kind: str
+    fact: Fact | None
+    """What the code says. None for an omission."""
+    source: Fact | None
+    """What it should have said. None for an invention."""
+
+
+def classify(reference: Closure, facts: Iterable[Fact]) -> tuple[Mistake, ...]:
+    """A mistake for each fact that the reference does not entail, in order, and then the omissions.
+
+    There is none exactly when the facts are equivalent to the reference. They may contradict each other.
+    Solving past the reference's limits raises LimitExceeded.
+    """
+    stated = dict.fromkeys(facts)
+    written = set(reference.facts)
+    wrong = _not_following(reference, [fact for fact in stated if fact not in written])
+    mistaken = set(wrong)
+    true = [fact for fact in stated if fact not in mistaken]
+    unstated = [fact for fact in reference.facts if fact not in stated]
+    lost = _not_following(Closure(true, reference._limits), unstated) if true and unstated else unstated
+
+    mistakes = _explained(wrong, unstated, lost, reference) if wrong else []
+    # A fact that a correction would bring back was garbled, not left out.
+    if lost and (corrections := [mistake.source for mistake in mistakes if mistake.source]):
+        lost = _not_following(Closure([*true, *corrections], reference._limits), lost)
+    return (*mistakes, *(Mistake(OMITTED, None, fact) for fact in lost))
+
+
+def _not_following(closure: Closure, facts: Sequence[Fact]) -> list[Fact]:
+    work = Work(closure._limits)
+    return [fact for fact in facts if closure._unentailed([fact._key], work)]
+
+
+def _explained(
+    wrong: list[Fact], unstated: list[Fact], lost: list[Fact], reference: Closure
+) -> list[Mistake]:
+    pairing = _Pairing(wrong)
+    suspects = list(dict.fromkeys([*lost, *unstated]))  # the lost ones are tried first
+    pairing.round(suspects, _all_names, _all_names, _changed)
+    pairing.round(suspects, _names_but_one, _names_but_one_or_all, _substituted)
+    pairing.round(lost, _nameless_if_merged, _all_names, lambda *_: ENTITY)  # `y = y + 3`
+    pairing.round(suspects, _all_names, _all_names, _garbled)
+    pairing.round(lost, _names_but_one, _names_and_constant, _garbled)  # a term was dropped
+
+    values = reference._solution.values
+    for fact in pairing.open():
+        if len(fact.terms) == 1 and (name := fact.names[0]) in values:
+            pairing.found[fact] = Mistake(CONSTANT, fact, Fact({name: 1}, values[name], name))
+    pairing.round(lost, _each_name, _each_name, _garbled)
+    return [
+        pairing.found.get(fact) or Mistake(INVENTED if fact.terms else OTHER, fact, None) for fact in wrong
+    ]
+
+
+_Keys = Callable[[Fact], Sequence[Hashable]]
+
+
+class _Pairing:
+    """The wrong facts that have found their source so far."""
+
+    def __init__(self, wrong: list[Fact]) -> None:
+        self._wrong = wrong
+        self._taken: set[int] = set()  # by identity, since hashing a fact walks all its terms
+        self.found: dict[Fact, Mistake] = {}
+
+    def open(self) -> list[Fact]:
+        return [fact for fact in self._wrong if fact not in self.found]
+
+    def round(
+        self, sources: list[Fact], filed_by: _Keys, sought_by: _Keys, kind: Callable[[Fact, Fact], str | None]
+    ) -> None:
+        """Pair each open fact with the first free source that shares a key and that `kind` accepts."""
+        if not (facts := self.open()):
+            return
+        shelves: dict[Hashable, list[Fact]] = defaultdict(list)
+        for source in reversed(sources):
+            for key in filed_by(source):
+                shelves[key].append(source)
+        for fact in facts:
+            keys = [key for key in sought_by(fact) if key in shelves][:_LOOKS]
+            for source in (source for key in keys for source in self._free(shelves[key])):
+                if found := kind(fact, source):
+                    self.found[fact] = Mistake(found, fact, source)
+                    self._taken.add(id(source))
+                    break
+
+    def _free(self, shelf: list[Fact]) -> list[Fact]:
+        """The first few free sources on a shelf. Taken ones are cleared away, and so passed only once."""
+        free: list[Fact] = []
+        while shelf and len(free) < _LOOKS:
+            if id(source := shelf.pop()) not in self._taken:
+                free.append(source)
+        shelf.extend(reversed(free))
+        return free
+
+
+def _all_names(fact: Fact) -> list[Hashable]:
+    return [fact.names]
+
+
+def _each_name(fact: Fact) -> Sequence[Hashable]:
+    return fact.names
+
+
+def _names_but_one(fact: Fact) -> list[Hashable]:
+    """A set of names is keyed by the sum of their hashes, so that leaving one out takes one step."""
+    total = sum(map(hash, fact.names))
+    return [(total - hash(name), fact.constant) for name in fact.names]
+
+
+def _names_and_constant(fact: Fact) -> list[Hashable]:
+    return [(sum(map(hash, fact.names)), fact.constant)] if fact.terms else []
+
+
+def _names_but_one_or_all(fact: Fact) -> list[Hashable]:
+    """A name that is replaced by another of the same fact leaves one name fewer."""
+    return [*_names_but_one(fact), *_names_and_constant(fact)]
+
+
+def _nameless_if_merged(fact: Fact) -> list[Hashable]:
+    cancels = len(fact.terms) == 2 and fact.terms[0][1] == -fact.terms[1][1]
+    return [()] if cancels and fact.constant else []
+
+
+def _changed(fact: Fact, source: Fact) -> str | None:
+    """The one change, if any, that turns `source` into a fact about the same names."""
+    said, meant = dict(fact.terms), dict(source.terms)
+    for sign in (1, -1):  # the normal form may have negated the whole equation
+        moved = [name for name in meant if said[name] != sign * meant[name]]
+        if len(moved) == 2 and source.renamed(dict(zip(moved, moved[::-1], strict=True))) == fact:
+            return DIRECTION if meant[moved[0]] * meant[moved[1]] < 0 else ENTITY
+    scales = Counter(Fraction(said[name], meant[name]) for name in meant)
+    if len(scales) == 1:
+        return CONSTANT
+    for scale, count in scales.items():
+        if count == len(meant) - 1 and fact.constant == scale * source.constant:
+            return COEFFICIENT
+    return None
+
+
+def _substituted(fact: Fact, source: Fact) -> str | None:
+    gone, new = set(source.names) - set(fact.names), set(fact.names) - set(source.names)
+    renamings = ({old: name} for old in gone for name in new or fact.names[:_LOOKS])
+    return ENTITY if any(source.renamed(renaming) == fact for renaming in renamings) else None
+
+
+def _garbled(fact: Fact, source: Fact) -> str | None:
+    """Whether the two are about much the same: they share at least half the names of each."""
+    widths = len(fact.terms), len(source.terms)
+    if 2 * min(widths) < max(widths):
+        return None
+    return OTHER if 2 * len(set(fact.names) & set(source.names)) >= max(widths) else None

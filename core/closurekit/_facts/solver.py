@@ -1,0 +1,327 @@
+"""The exact solver.
+
+Three stages, each taking what the one before left: values are propagated through facts with one
+unknown, sparse rows are eliminated shortest first, and a dense remainder goes through Bareiss's
+fraction-free elimination. The first is linear in the size of the input; `Work` bounds the others.
+"""
+
+from collections.abc import Iterable
+from contextvars import ContextVar
+from heapq import heapify, heappop, heappush
+from itertools import compress, repeat
+from math import gcd, lcm
+from operator import mul
+from typing import NamedTuple, TypeAlias
+
+from closurekit._facts.equations import Key, Rational, divide
+from closurekit._facts.limits import LimitExceeded, Limits
+
+ONE = ""
+"""The column of the constant. No name is empty, so a row is just `sum(number * column) = 0`."""
+
+Row: TypeAlias = dict[str, int]
+Form: TypeAlias = tuple[Row, int]
+"""A row over free names and ONE, and the positive integer that it is divided by, in lowest terms."""
+
+_SMALL = 1 << 60
+_DENSE_FROM = 12
+_BLOCK = 16
+_EVERY_COLUMN = repeat(True)
+
+
+class Contradiction(Exception):
+    """The facts have no solution."""
+
+
+class Solution(NamedTuple):
+    """Names with a value, and names that follow from free ones. Any other name is free."""
+
+    values: dict[str, Rational]
+    forms: dict[str, Form]
+
+
+class Work:
+    """Counts steps against the limit. A step is one update of one small number; long ones cost more."""
+
+    __slots__ = ("left", "limits")
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.left: float = limits.work
+
+    def spend(self, updates: float, largest: int, factor: int = 1) -> None:
+        """Charge for multiplying `updates` numbers of up to `largest` by `factor`."""
+        if largest >= self.limits._ceiling:
+            raise LimitExceeded(self.limits, "computed_digits")
+        self.left -= updates * (1 + largest.bit_length() * (factor.bit_length() + 100) / 200_000)
+        if self.left < 0:
+            raise LimitExceeded(self.limits, "work")
+
+    def spend_on(self, number: Rational) -> None:
+        largest = max(abs(number.numerator), number.denominator)
+        self.spend(1 if type(number) is int else 3, largest, number.denominator)
+
+
+active_work: ContextVar[Work | None] = ContextVar("active_work", default=None)
+"""The steps that one code's claims may take in all. Each alone is quick, but there may be many."""
+
+
+def solve(equations: Iterable[Key], limits: Limits) -> Solution:
+    """Solve a system, leaving it as it is. Raises Contradiction or LimitExceeded."""
+    work = Work(limits)
+    values, rest = _propagate(equations, work)
+    solution = Solution(values, {})
+    if rest:
+        rows = [substitute(equation, solution, work) for equation in rest]
+        for name, row in reversed(_eliminate(rows, work)):
+            _define(name, row, solution, work)
+    return solution
+
+
+def _propagate(equations: Iterable[Key], work: Work) -> tuple[dict[str, Rational], list[Key]]:
+    """The values that follow one fact at a time, and the facts that keep two or more unknowns."""
+    values: dict[str, Rational] = {}
+    small = min(_SMALL, work.limits._ceiling)
+    queue = list(equations)
+    waiting: list[Key] = []
+    unknowns: list[int] = []
+    watchers: dict[str, list[int]] = {}
+    for equation in queue:  # A fact comes up at most twice: at first, and when one unknown is left.
+        terms, constant = equation
+        rest: Rational = constant
+        unknown = None
+        for name, number in terms:
+            if name in values:
+                rest -= number * values[name]
+                if type(rest) is not int or not -small < rest < small:
+                    work.spend_on(rest)
+            elif unknown is None:
+                unknown, own = name, number
+            else:
+                missing = [other for other, _ in terms if other not in values]
+                for other in missing:
+                    watchers.setdefault(other, []).append(len(waiting))
+                waiting.append(equation)
+                unknowns.append(len(missing))
+                break
+        else:
+            if unknown is None:
+                if rest:
+                    raise Contradiction
+                continue
+            if own != 1 or type(rest) is not int:
+                rest = divide(rest, own)
+                if type(rest) is not int:
+                    work.spend_on(rest)
+            values[unknown] = rest
+            if unknown in watchers:
+                for place in watchers.pop(unknown):
+                    unknowns[place] -= 1
+                    if unknowns[place] == 1:
+                        queue.append(waiting[place])
+    return values, [equation for equation, count in zip(waiting, unknowns, strict=True) if count > 1]
+
+
+def substitute(equation: Key, solution: Solution, work: Work) -> Row:
+    """What an equation still says once a solution is put in: empty exactly when it is entailed."""
+    terms, constant = equation
+    row = dict(terms)
+    if constant:
+        row[ONE] = -constant
+    if solution.values.keys().isdisjoint(row) and solution.forms.keys().isdisjoint(row):
+        work.spend(len(row), 1)
+        return row
+    return _combine(row.items(), solution, work)[0]
+
+
+def _combine(terms: Iterable[tuple[str, int]], solution: Solution, work: Work) -> Form:
+    """A sum of names as a row over free names, and its denominator; not yet in lowest terms."""
+    values, forms = solution
+    parts = []
+    common = 1
+    for name, number in terms:
+        if name in values:
+            value = values[name]
+            form = ({ONE: value.numerator}, value.denominator)
+        else:
+            form = forms.get(name) or ({name: 1}, 1)
+        if common % form[1]:
+            common = lcm(common, form[1])
+            work.spend(1, common, form[1])
+        parts.append((number, form))
+    total: Row = {}
+    for number, (row, denominator) in parts:
+        factor = number * (common // denominator)
+        work.spend(len(row), max(map(abs, row.values())), factor)
+        for column, entry in row.items():
+            total[column] = total.get(column, 0) + factor * entry
+    return {column: entry for column, entry in total.items() if entry}, common
+
+
+def _define(name: str, row: Row, solution: Solution, work: Work) -> None:
+    """Back-substitution: every other name in `row` is already solved, or free."""
+    own = row.pop(name)
+    total, denominator = _combine(row.items(), solution, work)
+    denominator *= -own
+    scale = gcd(denominator, *total.values()) * (1 if denominator > 0 else -1)
+    total = {column: entry // scale for column, entry in total.items()}
+    denominator //= scale
+    work.spend(len(total), max([denominator, *map(abs, total.values())]), scale)
+    if _width(total):
+        solution.forms[name] = (total, denominator)
+    else:
+        solution.values[name] = divide(total.get(ONE, 0), denominator)
+
+
+def _width(row: Row) -> int:
+    return len(row) - (ONE in row)
+
+
+def _eliminate(rows: list[Row], work: Work) -> list[tuple[str, Row]]:
+    """Pivots, each with a row that holds no earlier pivot. Consumes `rows`.
+
+    Taking the shortest row, and in it the rarest name, keeps chains and trees free of fill-in.
+    """
+    live = dict(enumerate(rows))
+    holders: dict[str, set[int]] = {}
+    for place, row in live.items():
+        for name in row:
+            holders.setdefault(name, set()).add(place)
+    holders.pop(ONE, None)
+    heap = [(_width(row), place) for place, row in live.items()]
+    heapify(heap)
+    pivots: list[tuple[str, Row]] = []
+    while heap:
+        width, place = heappop(heap)
+        if place not in live or _width(live[place]) != width:
+            continue
+        if width >= _DENSE_FROM and 2 * width > len(holders) and len(live) >= _DENSE_FROM:
+            return pivots + _eliminate_dense(list(live.values()), list(holders), work)
+        row = live.pop(place)
+        if not width:
+            if row:
+                raise Contradiction
+            continue
+        names = [name for name in row if name]
+        for name in names:
+            holders[name].remove(place)
+        pivot = min(names, key=lambda name: (len(holders[name]), abs(row[name])))
+        pivots.append((pivot, row))
+        names.remove(pivot)
+        for other in holders.pop(pivot):
+            target = live[other]
+            _cancel(pivot, row, target, work)
+            for name in names:
+                if name in target:
+                    holders[name].add(other)
+                else:
+                    holders[name].discard(other)
+            heappush(heap, (_width(target), other))
+        for name in names:
+            if not holders[name]:
+                del holders[name]
+    return pivots
+
+
+def _cancel(pivot: str, row: Row, target: Row, work: Work) -> None:
+    """Take `pivot` out of `target`, in place. A long target is only walked when it must be scaled."""
+    shared = gcd(row[pivot], target[pivot]) * (1 if row[pivot] > 0 else -1)
+    scale, factor = row[pivot] // shared, target[pivot] // shared
+    if scale != 1:
+        for name in target:
+            target[name] *= scale
+    for name, number in row.items():
+        if entry := target.get(name, 0) - factor * number:
+            target[name] = entry
+        else:
+            del target[name]
+    if scale == 1:
+        work.spend(len(row) + 2, abs(factor) * max(map(abs, row.values())), factor)
+    elif target:
+        content = gcd(*target.values())
+        for name in target:
+            target[name] //= content
+        work.spend(2 * (len(target) + len(row)), max(map(abs, target.values())), scale)
+
+
+def _eliminate_dense(rows: list[Row], names: list[str], work: Work) -> list[tuple[str, Row]]:
+    """Bareiss (1968), several pivots at a time.
+
+    Every entry is a minor of the matrix, so each division is exact and no gcd is needed. A block of rows is
+    brought to diagonal form, with `minor` on the diagonal; the other rows then pay one division for it all.
+    """
+    columns = [*names, ONE]
+    matrix = [[row.get(column, 0) for column in columns] for row in rows]
+    pivots = []
+    minor = 1
+    while matrix:
+        block: dict[int, list[int]] = {}
+        previous = minor
+        while matrix and len(block) < _BLOCK:
+            (line,) = _reduced([matrix.pop()], block, minor, previous, work)
+            place = next((place for place, entry in enumerate(line) if entry), None)
+            if place == len(columns) - 1:
+                raise Contradiction
+            if place is not None:
+                earlier = _reduced(list(block.values()), {place: line}, line[place], minor, work)
+                block = dict(zip([*block, place], [*earlier, line], strict=True))
+                minor = line[place]
+        for place, line in block.items():
+            pivots.append((columns[place], {name: n for name, n in zip(columns, line, strict=True) if n}))
+        kept = [place not in block for place in range(len(columns))]
+        matrix = _reduced(matrix, block, minor, previous, work, kept)
+        columns = list(compress(columns, kept))
+    return pivots
+
+
+def _reduced(
+    lines: list[list[int]],
+    block: dict[int, list[int]],
+    minor: int,
+    previous: int,
+    work: Work,
+    kept: Iterable[bool] = _EVERY_COLUMN,
+) -> list[list[int]]:
+    """The `kept` columns of the lines, with the block's pivots taken out and `minor` as their new scale."""
+    if not block or not lines:
+        return lines
+    columns = list(compress(zip(*block.values(), strict=True), kept))
+    largest = max(abs(minor), *(max(map(abs, line)) for line in (*block.values(), *lines)))
+    work.spend(len(lines) * len(columns) * (len(block) + 3) / 2, largest, largest)
+    jobs = [([line[place] for place in block], compress(line, kept)) for line in lines]
+    if len(lines) == 1 or len(block) == 1:  # Too few to pay for packing.
+        return [
+            [
+                (minor * entry - sum(map(mul, leads, top))) // previous
+                for entry, top in zip(line, columns, strict=True)
+            ]
+            for leads, line in jobs
+        ]
+    slots = _Slots(len(columns), max(largest, (len(block) + 1) * largest**2 // abs(previous)))
+    tops = [slots.pack(compress(top, kept)) for top in block.values()]
+    return [
+        slots.unpack((minor * slots.pack(line) - sum(map(mul, leads, tops))) // previous)
+        for leads, line in jobs
+    ]
+
+
+class _Slots:
+    """Holds `count` integers of size up to `largest` as the digits of one, so a row takes one multiplication.
+
+    Packing is linear: sums, multiples and exact quotients may overflow on the way if the result fits.
+    """
+
+    def __init__(self, count: int, largest: int) -> None:
+        self._width = largest.bit_length() // 8 + 1
+        self._size = count * self._width
+        self._half = 1 << (8 * self._width - 1)
+        self._bias = int.from_bytes(self._half.to_bytes(self._width) * count)
+
+    def pack(self, entries: Iterable[int]) -> int:
+        width, half = self._width, self._half
+        return int.from_bytes(b"".join([(entry + half).to_bytes(width) for entry in entries])) - self._bias
+
+    def unpack(self, packed: int) -> list[int]:
+        width, half, read = self._width, self._half, int.from_bytes
+        digits = (packed + self._bias).to_bytes(self._size)
+        return [read(digits[at : at + width]) - half for at in range(0, self._size, width)]

@@ -1,0 +1,98 @@
+"""Choosing the checks for a plugin, by the contract that it follows."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+from unittest import SkipTest
+
+from closurekit._errors import InputError, PluginError
+from closurekit._plugin_kit.conformance import (
+    constrained,
+    encoders,
+    formats,
+    interventions,
+    repeats,
+    tokenizers,
+    world_interventions,
+)
+from closurekit._plugin_kit.conformance.check import Check, Outcome, identity, require
+from closurekit._plugins.contracts.encoders import Encoder
+from closurekit._plugins.contracts.formats import Format
+from closurekit._plugins.contracts.games import Game
+from closurekit._plugins.contracts.interventions import Intervention
+from closurekit._plugins.contracts.tokenizers import Tokenizer
+from closurekit._plugins.contracts.worlds import WorldIntervention
+from closurekit._plugins.lookup import find_tokenizer
+from closurekit._plugins.registry import KINDS, Registry, entries, failures
+
+_CONTRACTS: list[tuple[type, str, ModuleType | None]] = [
+    (Format, "format", formats),
+    (Tokenizer, "tokenizer", tokenizers),
+    (Encoder, "encoder", encoders),
+    (Intervention, "intervention", interventions),
+    (WorldIntervention, "intervention", world_interventions),
+    (Game, "game", None),
+]
+
+
+def checks(plugin: object, *, kind: str | None = None, registry: Registry | None = None) -> list[Check]:
+    """The checks for a plugin object, or for whatever has this name. `kind` narrows the search."""
+    if kind not in (None, *KINDS):
+        raise InputError(f"a kind is one of {', '.join(KINDS)}, not {kind!r}")
+    if not isinstance(plugin, str):
+        return _checks(plugin, None)
+    kinds = [kind] if kind else list(KINDS)
+    # A unit such as `hf:MODEL` or `vocabulary.json` is served by a family, and has no entry of its own.
+    unit = ["tokenizer"] if "tokenizer" in kinds and {":", "."} & set(plugin) else []
+    found = [each for each in kinds if plugin in entries(registry, each)] or unit
+    if not found:
+        broken = "".join(f"; note that {owner}: {reason}" for owner, reason in failures(registry))
+        raise PluginError(
+            f"there is no {kind or 'plugin'} called `{plugin}`; install its package or give "
+            f"--plugin FILE.py, and see `closurekit plugins list`{broken}"
+        )
+    portable = registry is None or all(isinstance(given, Path) for given in registry._given)
+    loads = [partial(_load, each, plugin, registry) for each in found]
+    return [check for load in loads for check in _checks(load(), load if portable else None)]
+
+
+def verify(plugin: object, *, kind: str | None = None, registry: Registry | None = None) -> list[Outcome]:
+    """Run every check, whatever the ones before it found."""
+    return [check._outcome() for check in checks(plugin, kind=kind, registry=registry)]
+
+
+def _load(kind: str, name: str, registry: Registry | None) -> object:
+    return find_tokenizer(name, registry) if kind == "tokenizer" else entries(registry, kind)[name].item
+
+
+def _checks(plugin: object, load: Callable[[], object] | None) -> list[Check]:
+    contract = next((contract for contract in _CONTRACTS if isinstance(plugin, contract[0])), None)
+    if contract is None:
+        bases = ", ".join(base.__name__ for base, _, _ in _CONTRACTS)
+        raise PluginError(f"{plugin!r} follows no contract; expected an instance of one of {bases}")
+    base, kind, module = contract
+    own = (*module.CHECKS, *(constrained.CHECKS if base is Format else ())) if module else (_asks_and_trains,)
+    tests: dict[str, Callable[[], Any]] = {
+        test.__name__.lstrip("_"): partial(test, plugin) for test in (identity, *own)
+    }
+    if module:
+        tests["deterministic"] = partial(repeats.deterministic, module.outputs, plugin)
+        if base in (Format, Tokenizer):
+            tests["thread_safe"] = partial(repeats.thread_safe, module.outputs, plugin)
+        tests["same_in_any_process"] = partial(_elsewhere, module.outputs, plugin, load)
+    name = str(getattr(plugin, "name", type(plugin).__name__))
+    return [Check(kind=kind, plugin=name, name=title, _test=test) for title, test in tests.items()]
+
+
+def _elsewhere(outputs: repeats.Outputs, plugin: object, load: Callable[[], object] | None) -> None:
+    if load is None:
+        raise SkipTest("only an installed plugin or a plugin file can be loaded in a new process")
+    list(outputs(plugin))  # skips here, where there is nothing to run
+    repeats.same_in_any_process(outputs, plugin, load)
+
+
+def _asks_and_trains(game: Game) -> None:
+    for method in ("ask", "train"):
+        require(getattr(type(game), method) is not getattr(Game, method), f"implement `{method}`")

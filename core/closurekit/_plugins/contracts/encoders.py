@@ -1,0 +1,128 @@
+"""What an encoder must offer."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+from closurekit._errors import InputError
+from closurekit._facts.equations import Fact
+from closurekit._plugins.contracts.formats import Format, guarded_encode
+from closurekit._plugins.contracts.prompts import DEFAULT_PROMPT, Prompt, check_template, render_prompt
+from closurekit._plugins.contracts.worlds import World
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """A call for one fresh code: one world, in one format, under one allowance."""
+
+    world: World
+    facts: tuple[Fact, ...]
+    """The world's core facts, decoded."""
+    format: Format
+    unit: str
+    measure: Callable[[str], int]
+    """Counts a text in `unit`."""
+    ratio: Fraction
+    allowance: int
+    seed: int = 0
+    worlds: Sequence[World] = field(default=(), repr=False)
+    """Every world in the run, this one included."""
+
+    def write(self, facts: Sequence[Fact]) -> str:
+        """These facts in the format, as briefly as it can. A goal would cost room and add no item."""
+        return guarded_encode(self.format, facts, None, self.measure) if facts else ""
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What came of a request. With `error` set the request failed, and there is no code to score."""
+
+    code: str = ""
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """More fields for the code's row. A model sets `cap_hit`: whether the response cap cut it off."""
+    error: str | None = None
+
+
+class Encoder:
+    """Writes codes for worlds. Set `name`, and implement `encode`."""
+
+    name: str
+    version: str = "1"
+    rule_based: bool = True
+    """True for an encoder that needs no model and no options; `bench` runs all such encoders."""
+
+    def encode(self, request: Request) -> str:
+        raise NotImplementedError
+
+    def encode_many(self, requests: Iterable[Request]) -> Iterator[tuple[Request, Reply]]:
+        """Answer each request, in any order. Override this to batch them or to run them concurrently."""
+        for request in requests:
+            yield request, Reply(self.encode(request))
+
+    def resolve(self, name: str, **options: Any) -> "Encoder | None":
+        """The encoder that `name` asks for, or None. It refuses an option that it does not take."""
+        if name != self.name:
+            return None
+        _refuse_options(name, options, ())
+        return self
+
+    def settings(self) -> Mapping[str, Any]:
+        """All that decides the codes besides name, version and request, as JSON. Never a key."""
+        return {}
+
+
+class ModelEncoder(Encoder):
+    """A family of language models, named `vendor:MODEL`, that can write codes and read them.
+
+    Register one instance with `name = "vendor:MODEL"`, and implement `open` and `answer_many`.
+    """
+
+    rule_based = False
+    options: tuple[str, ...] = ()
+    """The keywords that `open` takes. With "prompt" among them, `open` should set `self.prompt`."""
+    prompt: str = DEFAULT_PROMPT
+    """The template that `encode_many` fills in for each request."""
+
+    def open(self, model: str, **options: Any) -> "ModelEncoder":
+        """A new encoder for one model, with the name `vendor:model`. Only options that were given arrive."""
+        raise NotImplementedError
+
+    def answer_many(self, prompts: Iterable[Prompt]) -> Iterator[tuple[Prompt, Reply]]:
+        """Answer each prompt, in any order. A reply's `code` is the model's text, verbatim."""
+        raise NotImplementedError
+
+    def bits_many(self, codes: Iterable[tuple[Request, str]]) -> Iterator[float]:
+        """For each request in order, -log2 of the probability that the reply is this code and then ends."""
+        raise NotImplementedError
+
+    @property
+    def gives_bits(self) -> bool:
+        return type(self).bits_many is not ModelEncoder.bits_many
+
+    def encode_many(self, requests: Iterable[Request]) -> Iterator[tuple[Request, Reply]]:
+        prompts = (Prompt(render_prompt(request, self.prompt), request.seed, request) for request in requests)
+        for prompt, reply in self.answer_many(prompts):
+            yield prompt.tag, reply
+
+    def resolve(self, name: str, **options: Any) -> Encoder | None:
+        vendor, _, model = name.partition(":")
+        if vendor != self.name.partition(":")[0]:
+            return None
+        if model.strip() in ("", "MODEL"):
+            raise InputError(f"`{name}` names no model; write the model's own name after `{vendor}:`")
+        _refuse_options(name, options, self.options)
+        if "prompt" in options:
+            check_template(options["prompt"])
+        return self.open(model, **options)
+
+    def settings(self) -> Mapping[str, Any]:
+        """Extend this. Readers' reports quote the keys `max_tokens` and `reasoning_effort`."""
+        return {"prompt": self.prompt}
+
+
+def _refuse_options(name: str, given: Iterable[str], taken: Collection[str]) -> None:
+    if refused := [option for option in given if option not in taken]:
+        offer = f"it takes {', '.join(taken)}" if taken else "it takes no options"
+        flag = "--" + refused[0].replace("_", "-")
+        raise InputError(f"the encoder `{name}` has no use for {refused[0]} ({flag}); {offer}")

@@ -1,0 +1,69 @@
+"""What a format must offer."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeAlias
+
+from closurekit._errors import ClosurekitError, EncodeError, PluginError
+from closurekit._facts.closure import Closure
+from closurekit._facts.equations import Fact
+from closurekit._syntax.diagnostics import Problem
+from closurekit._syntax.grammar import Grammar
+from closurekit._syntax.statements import Goal, Stated, Statement, read_statements
+
+Measure: TypeAlias = Callable[[str], int]
+
+
+class Format:
+    """A way to write facts. Set `name` and `grammar`, and implement `read`; the rest is optional.
+
+    One instance serves every thread, so keep what a code's statements share in `statement.notes`.
+    """
+
+    name: str
+    version: str = "1"
+    """Stored with results. It should change whenever a code could be read differently."""
+    extensions: tuple[str, ...] = ()
+    grammar: Grammar
+    guide: str = ""
+    """A few sentences that teach the format to a model. Prompts quote them."""
+    examples: tuple[str, ...] = ()
+    """Valid codes that the conformance kit damages. A format that cannot encode must give some."""
+    constrained_grammar: str = ""
+    """The format, or a subset of it, as a self-contained llguidance grammar."""
+    reads_fences: bool = False
+    """True to get the whole answer where other formats get its first fenced block."""
+
+    def read(self, statement: Statement) -> Iterable[Fact | Goal | Problem]:
+        """Yield what one parsed statement says. Raising a Problem gives up on the rest of it."""
+        raise NotImplementedError
+
+    def decode(self, text: str) -> Iterable[Stated | Goal | Problem]:
+        """Yield all that a code says. Override this for a format that is no list of statements."""
+        return read_statements(self.grammar, text, self.read)
+
+    def check(self, notes: dict[Any, Any], closure: Closure) -> Iterable[Problem]:
+        """Yield the errors that only the whole code shows, from what `read` left in `notes`."""
+        return ()
+
+    def encode(self, facts: Sequence[Fact], *, goal: str | None, measure: Measure) -> str:
+        """Write every fact, or raise EncodeError. `measure` counts a text in the budget's unit."""
+        raise EncodeError(f"the format `{self.name}` can be read but not written")
+
+    @property
+    def can_encode(self) -> bool:
+        return type(self).encode is not Format.encode
+
+
+def guarded_encode(format: Format, facts: Sequence[Fact], goal: str | None, measure: Measure) -> str:
+    """What the format writes, with any fault of its own as a PluginError that names it."""
+    try:
+        code = format.encode(facts, goal=goal, measure=measure)
+        if not isinstance(code, str):
+            raise TypeError(f"`encode` returned {type(code).__name__}, not text")
+    except ClosurekitError:
+        raise
+    except Exception as error:
+        raise PluginError(
+            f"the format `{format.name}` failed with {type(error).__name__}: {error}"
+        ) from error
+    return code

@@ -1,0 +1,70 @@
+"""What a model is asked: the default prompt, and how a user's own replaces it."""
+
+import re
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from closurekit._errors import InputError
+
+if TYPE_CHECKING:
+    from closurekit._plugins.contracts.encoders import Request
+
+__all__ = ["DEFAULT_PROMPT", "Prompt", "render_prompt"]
+
+DEFAULT_PROMPT = """\
+Rewrite the facts of the text below as a short code in the format `{format}`.
+
+{guide}
+
+Keep each relation as the text states it, and spell each name as the text does. \
+Leave out what follows from the rest.
+Size limit: {allowance}, counted in {unit} (a tokenizer's name stands for its tokens). \
+All that you write counts and a longer code scores 0, so if the facts do not fit, keep as many as do.
+Reply with the code alone: no explanation and no code fence.
+
+Text:
+{source}
+"""
+
+PLACEHOLDERS = ("source", "format", "guide", "allowance", "unit", "goal", "names")
+
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """One message for a model."""
+
+    text: str
+    seed: int = 0
+    tag: Any = field(default=None, repr=False)
+    """Whatever the asker needs to know its reply by. It never reaches the model."""
+
+
+def check_template(template: str) -> str:
+    """Refuse a template that would ask the same of every world, or that misspells a placeholder."""
+    from difflib import get_close_matches
+
+    used = _PLACEHOLDER.findall(template)
+    for word in used:
+        if word not in PLACEHOLDERS and (meant := get_close_matches(word.lower(), PLACEHOLDERS, 1, 0.8)):
+            raise InputError(
+                f"the prompt has {{{word}}}, which is no placeholder; did you mean {{{meant[0]}}}?"
+            )
+    if "source" not in used:
+        raise InputError("the prompt needs the placeholder {source}, where each world's text goes")
+    return template
+
+
+def render_prompt(request: "Request", template: str = DEFAULT_PROMPT) -> str:
+    """Fill in the placeholders. Other braces stay as they are, so a template may show JSON."""
+    values = {
+        "source": request.world.source,
+        "format": request.format.name,
+        "guide": request.format.guide.strip(),
+        "allowance": str(request.allowance),
+        "unit": request.unit,
+        "goal": request.world.goal or "",
+        "names": ", ".join(sorted({name for fact in request.facts for name in fact.names})),
+    }
+    return _PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), template)

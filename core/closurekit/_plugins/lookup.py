@@ -1,0 +1,87 @@
+"""From the names that users type to plugin objects."""
+
+from pathlib import PurePath
+from typing import Any, TypeVar
+
+from closurekit._errors import ClosurekitError, InputError, PluginError
+from closurekit._io.files import StrPath
+from closurekit._plugins.contracts.encoders import Encoder
+from closurekit._plugins.contracts.formats import Format
+from closurekit._plugins.contracts.tokenizers import Tokenizer
+from closurekit._plugins.registry import Registry, entries, failures, remembered
+
+T = TypeVar("T")
+
+
+def installed(kind: str, base: type[T], registry: Registry | None = None) -> dict[str, T]:
+    """Every registered `kind` that is a `base`, in name order."""
+    table = entries(registry, kind)
+    return {name: entry.item for name, entry in table.items() if isinstance(entry.item, base)}
+
+
+def find(kind: str, base: type[T], name: str | T, registry: Registry | None = None) -> T:
+    """The `kind` called `name`. An object that is already a `base` stands for itself."""
+    if isinstance(name, base):
+        return name
+    entry = entries(registry, kind).get(str(name))
+    if entry is None or not isinstance(entry.item, base):
+        raise _unknown(kind, base, name, registry)
+    return entry.item
+
+
+def find_format(name: str | Format, registry: Registry | None = None) -> Format:
+    return find("format", Format, name, registry)
+
+
+def find_tokenizer(unit: str | Tokenizer, registry: Registry | None = None) -> Tokenizer:
+    """The tokenizer for a unit, loaded once and ready to count."""
+    if isinstance(unit, Tokenizer):
+        return unit
+    found: Tokenizer = remembered(registry, unit, lambda: _resolve("tokenizer", Tokenizer, unit, registry))
+    return found
+
+
+def find_encoder(name: str | Encoder, registry: Registry | None = None, **options: Any) -> Encoder:
+    return name if isinstance(name, Encoder) else _resolve("encoder", Encoder, name, registry, **options)
+
+
+def format_for_file(path: StrPath, registry: Registry | None = None, default: Format | None = None) -> Format:
+    """The format that claims this file's extension, or else `default`. Content is never looked at."""
+    suffix = PurePath(path).suffix.lower()
+    formats = installed("format", Format, registry)
+    claims = [format for format in formats.values() if suffix in map(str.lower, format.extensions)]
+    if len(claims) == 1:
+        return claims[0]
+    if claims and default not in claims:
+        both = " and ".join(format.name for format in claims)
+        raise InputError(f"{path}: the formats {both} each claim `{suffix}`; name the one to use")
+    if default is not None:
+        return default
+    known = ", ".join(" ".join([name, *format.extensions]) for name, format in formats.items())
+    what = "standard input" if path == "-" else path
+    raise InputError(f"cannot tell the format of {what} from an extension; give --format ({known})")
+
+
+def _resolve(kind: str, base: type[T], name: str, registry: Registry | None, **options: Any) -> T:
+    table = entries(registry, kind)
+    crashed = None
+    for entry in [table[name]] if name in table else table.values():
+        try:
+            found = entry.item.resolve(name, **options)
+        except ClosurekitError:
+            raise
+        except Exception as error:  # another plugin may still serve the name
+            crashed = f"{entry.plugin} failed to open `{name}`: {type(error).__name__}: {error}"
+            continue
+        if isinstance(found, base):
+            return found
+    if crashed:
+        raise PluginError(crashed)
+    raise _unknown(kind, base, name, registry)
+
+
+def _unknown(kind: str, base: type[Any], name: object, registry: Registry | None) -> PluginError:
+    known = ", ".join(installed(kind, base, registry)) or "none"
+    broken = "".join(f"; note that {plugin}: {reason}" for plugin, reason in failures(registry))
+    noun = "unit" if kind == "tokenizer" else kind
+    return PluginError(f"there is no {noun} called `{name}` (installed: {known}){broken}")

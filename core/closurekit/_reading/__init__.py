@@ -1,0 +1,1 @@
+"""Asking a model for the values that a code holds: `read`."""

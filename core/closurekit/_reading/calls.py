@@ -1,0 +1,158 @@
+"""Asking a model for values, from the codes that an evaluation scored."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from closurekit._encoding.calls import open_encoder
+from closurekit._encoding.requests import stored_ratio
+from closurekit._errors import InputError
+from closurekit._evaluation.notes import FEW_WORLDS
+from closurekit._evaluation.plan import grid, names
+from closurekit._evaluation.stored import Stored, load_results
+from closurekit._facts.equations import number_text
+from closurekit._io.files import SCHEMA_VERSION, StrPath, dump_row, replacing
+from closurekit._io.journal import open_journal
+from closurekit._plugins.contracts.encoders import ModelEncoder
+from closurekit._plugins.lookup import find_format
+from closurekit._plugins.registry import Registry
+from closurekit._reading.replies import Replies
+from closurekit._reading.results import ReadResult, Recovery
+from closurekit._reading.summary import Reading, Summary, judge
+from closurekit._reading.trials import Group, Quiz, quizzes, reference_points, system_groups
+from closurekit._scoring.allowance import Ratio
+
+REPLIES, READINGS, RECOVERY = "replies.jsonl", "readings.jsonl", "recovery.json"
+
+
+def read(
+    results: StrPath,
+    *,
+    reader: str | ModelEncoder,
+    output: StrPath,
+    systems: str | Iterable[str] = (),
+    unit: str | None = None,
+    ratios: Iterable[Ratio] = (),
+    ask: str = "all",
+    count: int | None = None,
+    seed: int = 0,
+    progress: bool = False,
+    registry: Registry | None = None,
+    **options: Any,
+) -> ReadResult:
+    """Have a model work out values from the codes in the folder of an `eval`, and from two reference points.
+
+    `ask` is "all" for every value that a world determines, or "goal". `count` takes a seeded sample of the
+    worlds. `options`, such as `base_url` or `max_tokens`, go to the reader. Replies are kept in the folder
+    `output`, and a later call reuses those to the same question under the same settings.
+    """
+    folder = Path(output)
+    if output == "-" or (folder.exists() and not folder.is_dir()):
+        raise InputError(
+            f"{output} is not a folder; the results are several files, so name a folder for them"
+        )
+    stored = load_results(results)
+    asked, passed_over = quizzes(stored, ask, count, seed)
+    coded = system_groups(
+        stored, asked, systems=names(systems), unit=unit, ratios=grid(ratios), registry=registry
+    )
+    groups = [*reference_points(asked), *coded]
+    model = _open_reader(reader, registry, options)
+    with open_journal(folder / REPLIES) as journal:
+        replies = Replies(model, seed, journal)
+        replies.complete((trial for group in groups for trial in group.trials), progress)
+        readings = [
+            [judge(trial, reply) for trial in group.trials if (reply := replies.to(trial))]
+            for group in groups
+        ]
+        summary = Summary(asked, seed)
+        source, oracle, *found = map(summary.recovery, groups, readings)
+        pooled = [reading for some in readings[2:] for reading in some]
+        correlation, correlation_interval = summary.correlation(pooled)
+        formats = sorted({group.format for group in groups if group.format})
+        result = ReadResult(
+            reader=model.name,
+            max_tokens=replies.settings.get("max_tokens"),
+            reasoning_effort=replies.settings.get("reasoning_effort"),
+            ask=ask,
+            worlds=len(asked),
+            source=source,
+            oracle=oracle,
+            systems=tuple(found),
+            correlation=correlation,
+            correlation_interval=correlation_interval,
+            bands=tuple(summary.bands(pooled)),
+            asked=replies.asked,
+            kept=replies.kept,
+            failures=tuple(replies.failures),
+            notes=tuple(_notes([source, oracle, *found], stored, asked, passed_over)),
+            settings=replies.settings | {"seed": seed, "count": count},
+            versions={
+                "closurekit": metadata.version("closurekit"),
+                "formats": {name: find_format(name, registry).version for name in formats},
+            },
+        )
+        with replacing(folder / RECOVERY) as summary_file, replacing(folder / READINGS) as rows:
+            for group, some in zip(groups, readings, strict=True):
+                rows.writelines(dump_row(_row(group, one, replies.key(one.trial))) for one in some)
+            summary_file.write(json.dumps(result.as_json(), indent=1, default=str) + "\n")
+    return result
+
+
+def _open_reader(
+    reader: str | ModelEncoder, registry: Registry | None, options: dict[str, Any]
+) -> ModelEncoder:
+    if options.get("prompt") is not None:
+        raise InputError("a reader's questions are fixed; `prompt` is an option of `encode`")
+    model = open_encoder(reader, registry, options)
+    if not isinstance(model, ModelEncoder):
+        raise InputError(f"`{model.name}` follows a rule and cannot read; name a model, such as openai:MODEL")
+    return model
+
+
+def _row(group: Group, reading: Reading, request: str) -> dict[str, Any]:
+    trial = reading.trial
+    return {
+        "world": trial.world,
+        "system": group.system,
+        "format": group.format,
+        "unit": group.unit,
+        "ratio": None if trial.ratio is None else stored_ratio(trial.ratio),
+        "seed": trial.seed,
+        "agreement": trial.agreement,
+        "recovery": reading.recovery,
+        "values": {name: number_text(value) for name, value in trial.values.items()},
+        "found": {
+            name: None if value is None else number_text(value) for name, value in reading.found.items()
+        },
+        "cap_hit": reading.cap_hit,
+        "request": request,
+        "schema_version": SCHEMA_VERSION,
+    }
+
+
+def _notes(
+    found: Sequence[Recovery], stored: Stored, asked: Mapping[str, Quiz], passed_over: int
+) -> Iterator[str]:
+    counts = {
+        "Worlds that determine no requested value, which were left out": passed_over,
+        "Worlds whose source lacks a requested name, which understates recovery from the source": sum(
+            map(_lacks_a_name, asked.values())
+        ),
+        "Cells with no code, which count as 0": sum(one.missing for one in found),
+        "Texts whose request failed, which are in no mean": sum(one.failed for one in found),
+        "Codes over their allowance, which were read whole": sum(one.overrun for one in found),
+    }
+    yield from (f"{what}: {count:,}." for what, count in counts.items() if count)
+    if stored.plan.align:
+        yield "Names were aligned, so each code was asked about under its own names."
+    if 1 < len(asked) < FEW_WORLDS:
+        yield f"With only {len(asked)} worlds, the intervals are narrower than they should be."
+
+
+def _lacks_a_name(quiz: Quiz) -> bool:
+    source = quiz.world.source
+    return not all(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", source, re.I) for name in quiz.values)

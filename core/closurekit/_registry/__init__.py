@@ -1,1 +1,0 @@
-"""Hook specifications and plugin discovery."""

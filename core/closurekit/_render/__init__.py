@@ -1,0 +1,1 @@
+"""Text, CSV, plots and pages, in which users' text stays text."""

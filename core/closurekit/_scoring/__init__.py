@@ -1,0 +1,1 @@
+"""One code's way from text to facts to a score: `check`, `score`, `convert` and the reward."""

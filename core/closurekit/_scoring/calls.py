@@ -1,0 +1,137 @@
+"""The calls on a single code."""
+
+import unicodedata
+from collections.abc import Sequence
+from functools import partial
+from operator import index
+
+from closurekit._errors import InputError
+from closurekit._facts.closure import Closure
+from closurekit._facts.limits import DEFAULT_LIMITS, Limits
+from closurekit._plugins.contracts.formats import Format
+from closurekit._plugins.contracts.tokenizers import Tokenizer
+from closurekit._plugins.lookup import find_format, find_tokenizer
+from closurekit._plugins.registry import Registry
+from closurekit._scoring.allowance import Ratio, allowance, exact_ratio
+from closurekit._scoring.decode import as_text, decode
+from closurekit._scoring.encode import encode_facts
+from closurekit._scoring.reference import read_reference, required
+from closurekit._scoring.results import CheckResult, ScoreResult
+from closurekit._scoring.scoring import check_code, measure, score_code
+from closurekit._syntax.diagnostics import quoted
+
+
+def check(
+    code: str | bytes,
+    format: str | Format = "affine",
+    *,
+    strict: bool = False,
+    limits: Limits = DEFAULT_LIMITS,
+    registry: Registry | None = None,
+) -> CheckResult:
+    """Check a code's grammar, consistency and claims. With `strict`, warnings count as errors."""
+    return check_code(code, find_format(format, registry), strict=strict, limits=limits)
+
+
+def score(
+    code: str | bytes,
+    reference: str | bytes | Sequence[str],
+    format: str | Format = "affine",
+    unit: str | Tokenizer = "bytes",
+    budget: int | None = None,
+    align: bool = False,
+    *,
+    core_text: str | bytes | None = None,
+    ratio: Ratio | None = None,
+    reference_format: str | Format = "affine",
+    explain: bool = False,
+    strict: bool = False,
+    limits: Limits = DEFAULT_LIMITS,
+    registry: Registry | None = None,
+) -> ScoreResult:
+    """Compare a code's consequences with the reference's, and charge it against a budget.
+
+    The allowance is `budget`, or `ratio` times the size of `core_text`, rounded down. Whatever the code
+    holds, it gets a result; a reference that is empty, contradictory or invalid raises InputError.
+    """
+    tokenizer = find_tokenizer(unit, registry)
+    if (core_text is None) != (ratio is None) or (budget is not None and ratio is not None):
+        raise InputError("give a budget, or both a core text and a ratio, or none of the three")
+    if core_text is not None:
+        budget = allowance(exact_ratio(ratio), _size(core_text, "the core text", tokenizer, limits))
+    elif budget is not None:
+        if isinstance(budget, bool) or not hasattr(budget, "__index__") or budget < 0:
+            raise InputError(f"a budget is a whole number from 0, not {budget!r}; for a share, give a ratio")
+        budget = index(budget)
+    return score_code(
+        code,
+        read_reference(reference, find_format(reference_format, registry), limits, strict=strict),
+        find_format(format, registry),
+        tokenizer,
+        allowance=budget,
+        align=align,
+        explain=explain,
+        strict=strict,
+        limits=limits,
+    )
+
+
+def closure(
+    code: str | bytes,
+    format: str | Format = "affine",
+    *,
+    limits: Limits = DEFAULT_LIMITS,
+    registry: Registry | None = None,
+) -> Closure:
+    """The closure of a valid code. An invalid one raises InputError, as its closure could mislead."""
+    found = required(
+        decode(code, find_format(format, registry), limits=limits), "the code is invalid"
+    ).closure
+    assert found is not None
+    return found
+
+
+def count(
+    text: str | bytes,
+    unit: str | Tokenizer = "bytes",
+    *,
+    limits: Limits = DEFAULT_LIMITS,
+    registry: Registry | None = None,
+) -> int:
+    """The exact size of a text in a unit."""
+    return _size(text, "the text", find_tokenizer(unit, registry), limits)
+
+
+def _size(text: str | bytes, what: str, tokenizer: Tokenizer, limits: Limits) -> int:
+    text, refusal = as_text(text, limits)
+    if refusal:
+        raise InputError(f"{what} cannot be counted: {refusal.message}")
+    return measure(text, tokenizer)
+
+
+def convert(
+    code: str | bytes,
+    format: str | Format = "affine",
+    *,
+    to: str | Format,
+    goal: str | None = None,
+    unit: str | Tokenizer = "bytes",
+    limits: Limits = DEFAULT_LIMITS,
+    registry: Registry | None = None,
+) -> str:
+    """Write a valid code's facts in another format, as briefly in `unit` as that format can.
+
+    The code's own goal is kept unless `goal` names another. Raises EncodeError rather than change a fact.
+    """
+    decoded = required(decode(code, find_format(format, registry), limits=limits), "the code is invalid")
+    if goal:
+        goal = unicodedata.normalize("NFC", goal)
+        if not any(goal in fact.names for fact in decoded.facts):
+            raise InputError(f"no fact holds the goal {quoted(goal)}; expected one of the code's names")
+    return encode_facts(
+        decoded.facts,
+        find_format(to, registry),
+        goal=goal or decoded.goal,
+        measure=partial(measure, tokenizer=find_tokenizer(unit, registry)),
+        limits=limits,
+    )

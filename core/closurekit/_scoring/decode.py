@@ -1,0 +1,191 @@
+"""From a code's text to its facts, closure and diagnostics. Nothing in the text can make this raise."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from closurekit._errors import InputError
+from closurekit._facts.closure import Closure
+from closurekit._facts.equations import Fact
+from closurekit._facts.explain import Cited
+from closurekit._facts.limits import DEFAULT_LIMITS, LimitExceeded, Limits, active_limits
+from closurekit._facts.solver import Work, active_work
+from closurekit._io.files import not_utf8
+from closurekit._plugins.contracts.formats import Format
+from closurekit._syntax.diagnostics import WARNINGS, Diagnostic, Lines, Problem, quoted
+from closurekit._syntax.statements import Goal, Stated, active_notes
+from closurekit._syntax.wrapping import unwrap
+
+SHOWN = 100
+"""How many errors, and how many warnings, a result keeps."""
+
+_SEARCHED = 2_000
+"""The most facts among which the first contradiction is looked for: that takes a dozen more solves."""
+
+
+class Decoded:
+    """All that one code says. `closure` is None when the code is unscored."""
+
+    def __init__(self, text: str, strict: bool) -> None:
+        self.text = text
+        self.countable = True
+        """False for what is not text or is past the size limit: such a code has no size."""
+        self.facts: list[Fact] = []
+        self.offsets: list[int] = []
+        self.goal: str | None = None
+        self.closure: Closure | None = None
+        self.errors = 0
+        self._strict = strict
+        self.warnings = 0
+        self._problems: list[Problem] = []
+
+    @property
+    def valid(self) -> bool:
+        return not self.errors and not (self._strict and self.warnings)
+
+    @property
+    def error_count(self) -> int:
+        return self.errors + self._strict * self.warnings
+
+    @cached_property
+    def lines(self) -> Lines:
+        return Lines(self.text)
+
+    def line(self, offset: int) -> int:
+        return self.lines.position(offset)[0]
+
+    @property
+    def cited(self) -> list[Cited]:
+        return [Cited(fact, self.line(at)) for fact, at in zip(self.facts, self.offsets, strict=True)]
+
+    @property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        """In the order of the text, but with `empty`, which only follows from the others, last."""
+        return tuple(
+            Diagnostic(
+                problem.code,
+                "warning" if problem.code in WARNINGS and not self._strict else "error",
+                *self.lines.position(problem.at),
+                problem.message,
+            )
+            for problem in sorted(self._problems, key=lambda problem: (problem.code == "empty", problem.at))
+        )
+
+    def _report(self, problem: Problem, start: int = 0) -> None:
+        if problem.code in WARNINGS:
+            count = self.warnings = self.warnings + 1
+        else:
+            count = self.errors = self.errors + 1
+        if count <= SHOWN or problem.code in ("empty", "contradictory"):
+            self._problems.append(Problem(str(problem.code), str(problem.message), start + int(problem.at)))
+
+    def _take(self, output: Iterable[Any], start: int, limits: Limits) -> None:
+        """Take what a format yields for the text that begins at `start`."""
+        for said in output:
+            if type(said) is Stated and type(said.fact) is Fact:
+                if said.fact._key != ((), 0):
+                    self.facts.append(said.fact)
+                    self.offsets.append(start + said.at)
+                    if len(self.facts) > limits.statements:
+                        raise LimitExceeded(limits, "statements", said.at)
+            elif isinstance(said, Problem):
+                self._report(said, start)
+                if self.errors > limits.errors:
+                    raise LimitExceeded(limits, "errors", said.at)
+            elif type(said) is Goal:
+                self.goal = self.goal or str(said.name)
+            else:
+                raise TypeError(f"it yielded a {type(said).__name__}; expected a fact, a Goal or a Problem")
+
+
+def decode(
+    code: str | bytes, format: Format, *, limits: Limits = DEFAULT_LIMITS, strict: bool = False
+) -> Decoded:
+    """Decode and check one code. Bytes are read as UTF-8, without a byte-order mark."""
+    text, refusal = as_text(code, limits)
+    start = 0
+    if refusal is None:
+        decoded = Decoded(text, strict)
+        start, end, warnings = unwrap(text, fences=not format.reads_fences)
+        notes: dict[Any, Any] = {}
+        tokens = active_limits.set(limits), active_notes.set(notes), active_work.set(Work(limits))
+        try:
+            decoded._take(warnings, 0, limits)
+            try:
+                decoded._take(format.decode(text[start:end]), start, limits)
+            except Problem as problem:
+                decoded._report(problem, start)
+            decoded.closure = closure = Closure(decoded.facts, limits)
+            if not closure.consistent:
+                decoded._report(_contradiction(decoded, limits))
+            elif not decoded.facts:
+                message = f"the code states no fact; expected at least one, in the format `{format.name}`"
+                decoded._report(Problem("empty", message))
+            decoded._take(format.check(notes, closure), start, limits)
+            return decoded
+        except LimitExceeded as limit:
+            refusal = Problem("limit", str(limit), start + limit.at)
+        except (Exception, SystemExit) as error:
+            message = f"the format `{format.name}` failed with {type(error).__name__}: {str(error)[:500]}"
+            refusal = Problem("plugin-failed", f"{message}; this is a fault in the plugin, not in the code")
+        finally:
+            active_limits.reset(tokens[0])
+            active_notes.reset(tokens[1])
+            active_work.reset(tokens[2])
+        return unscored(text, refusal)
+    decoded = unscored(text, refusal)
+    decoded.countable = False
+    return decoded
+
+
+def unscored(text: str, reason: Problem) -> Decoded:
+    """A code with one diagnostic and no facts."""
+    decoded = Decoded(text, strict=False)
+    decoded._report(reason)
+    return decoded
+
+
+def as_text(code: str | bytes, limits: Limits) -> tuple[str, Problem | None]:
+    """The code as text, and the reason if it is too long or is no text."""
+    if not isinstance(code, str | bytes):
+        raise InputError(f"a code is a str or bytes, not {type(code).__name__}")
+    mark = 3 * (isinstance(code, bytes) and code.startswith(b"\xef\xbb\xbf"))
+    size = len(code) - mark
+    if size <= limits.size:
+        try:
+            text = code if isinstance(code, str) else code.decode("utf-8-sig")
+            if text.isascii() or len(text.encode()) <= limits.size:
+                return text, None
+        except UnicodeDecodeError as error:
+            at = len(error.object[: error.start].decode())
+            return error.object.decode(errors="replace"), Problem("encoding", not_utf8(error), at)
+        except UnicodeEncodeError as error:
+            message = f"U+{ord(text[error.start]):04X} is half of a surrogate pair; expected whole characters"
+            return text, Problem("encoding", message, error.start)
+    return "", Problem("limit", str(LimitExceeded(limits, "size")))
+
+
+def _contradiction(decoded: Decoded, limits: Limits) -> Problem:
+    """Point at the first fact that cannot hold with those before it."""
+    facts = decoded.facts
+    sound, broken = 0, len(facts)
+    # All the extra solves together get one more share of work, so they cannot decide the result.
+    share = replace(limits, work=limits.work // 12 + 1)
+    try:
+        while broken - sound > 1 and len(facts) <= _SEARCHED:
+            middle = (sound + broken) // 2
+            sound, broken = (middle, broken) if Closure(facts[:middle], share).consistent else (sound, middle)
+    except LimitExceeded:
+        pass
+    if broken - sound > 1:
+        return Problem("contradictory", "the facts cannot all be true; expected facts that have a solution")
+    fact = facts[sound]
+    if not fact.terms:
+        message = "this can never be true: its names cancel, if it has any, and its sides differ"
+    else:
+        values = Closure(facts[:sound], limits)._solution.values
+        known = [str(Fact({name: 1}, values[name])) for name in fact.names[:4] if name in values]
+        message = f"{quoted(fact)} contradicts the facts before it"
+        message += f", which give {', '.join(map(quoted, known))}" if known else ""
+    return Problem("contradictory", f"{message}; correct or remove a fact", decoded.offsets[sound])

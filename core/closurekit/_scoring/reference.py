@@ -1,0 +1,48 @@
+"""The reference that codes are scored against. Unlike a code, a faulty one is the caller's error."""
+
+import warnings
+from collections.abc import Callable, Sequence
+
+from closurekit._errors import InputError
+from closurekit._facts.limits import DEFAULT_LIMITS, Limits
+from closurekit._plugins.contracts.formats import Format
+from closurekit._scoring.affine import AFFINE
+from closurekit._scoring.decode import Decoded, decode
+from closurekit._syntax.diagnostics import Diagnostic
+
+
+def read_reference(
+    reference: str | bytes | Sequence[str],
+    format: Format = AFFINE,
+    limits: Limits = DEFAULT_LIMITS,
+    *,
+    strict: bool = False,
+    warn: Callable[[str], object] = warnings.warn,
+) -> Decoded:
+    """Decode a text, or a list of facts, which count as one line each. The result has a closure.
+
+    No result holds a reference's diagnostics, so its first warning goes to `warn`.
+    """
+    if not isinstance(reference, (str, bytes)):
+        if not isinstance(reference, Sequence) or not all(isinstance(fact, str) for fact in reference):
+            raise InputError("a reference is a text, or a list of facts that are each a text")
+        reference = "\n".join(map(str, reference))
+    decoded = required(
+        decode(reference, format, limits=limits, strict=strict), "the reference cannot be used"
+    )
+    if decoded.warnings:
+        warn(f"the reference may be misread: {_placed(decoded.diagnostics[0])}")
+    return decoded
+
+
+def required(decoded: Decoded, refusal: str) -> Decoded:
+    """The decoded text if it is valid; otherwise an InputError that gives its first error."""
+    if decoded.valid:
+        return decoded
+    first = next(found for found in decoded.diagnostics if found.severity == "error")
+    more = f" (and {decoded.error_count - 1} more)" if decoded.error_count > 1 else ""
+    raise InputError(f"{refusal}: {_placed(first)}{more}")
+
+
+def _placed(found: Diagnostic) -> str:
+    return f"line {found.line}, column {found.column}: {found.code}: {found.message}"

@@ -1,0 +1,124 @@
+"""What `check`, `closure` and `score` tell a person about one code."""
+
+import unicodedata
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import NamedTuple
+
+from closurekit._facts.explain import Explanation
+from closurekit._render.terminal import printable
+from closurekit._scoring.results import CheckResult, ScoreResult
+from closurekit._syntax.diagnostics import Diagnostic, Lines
+
+_WINDOW = 50
+"""How many characters of a long line are shown on each side of the caret."""
+
+_MEANINGS = {
+    "unscored": "the code could not be scored, and counts as 0",
+    "empty": "the code yields no fact",
+    "contradictory": "the code contradicts itself",
+    "exact": "the code has the source's closure",
+    "equivalent": "the code is logically equivalent to the source",
+    "distorts": "the code cannot be true together with the source",
+    "invents": "the code states something that the source does not entail",
+    "omits": "the code says only true things, but not all of them",
+}
+
+
+class Line(NamedTuple):
+    """A line of output, and the colour that it has on a terminal."""
+
+    text: str
+    colour: str | None = None
+
+
+def diagnostic_lines(file: str, text: str, result: CheckResult) -> Iterator[Line]:
+    """Each diagnostic with its place, its line and a caret."""
+    lines = Lines(text)
+    for diagnostic in result.diagnostics:
+        yield Line(f"{file}:{diagnostic}", "red" if diagnostic.severity == "error" else "yellow")
+        if diagnostic.code not in ("empty", "plugin-failed"):
+            yield from _excerpt(lines.line(diagnostic.line), diagnostic)
+    if hidden := result.error_count - sum(found.severity == "error" for found in result.diagnostics):
+        yield Line(f"{file}: {_counted(hidden, 'more error')} not shown")
+
+
+def _excerpt(line: str, diagnostic: Diagnostic) -> Iterator[Line]:
+    at = diagnostic.column - 1
+    before = "..." * (at > _WINDOW) + line[max(0, at - _WINDOW) : at]
+    after = line[at : at + _WINDOW] + "..." * (len(line) > at + _WINDOW)
+    before, after = (printable(part).replace("\t", "    ") for part in (before, after))
+    if before or after:
+        yield Line(f"    {before}{after}")
+        yield Line(f"    {' ' * sum(map(_cells, before))}^", "cyan")
+
+
+def _cells(char: str) -> int:
+    """How wide a terminal draws a character."""
+    if unicodedata.category(char) in ("Mn", "Me"):
+        return 0
+    return 2 if unicodedata.east_asian_width(char) in "WF" else 1
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def validity(result: CheckResult) -> str:
+    state = "valid" if result.valid else f"invalid, {_counted(result.error_count, 'error')}"
+    return f"{state} ({result.format}, {_counted(len(result.facts), 'fact')})"
+
+
+def _decimal(share: Fraction) -> str:
+    """Three places, but never 1.000 or 0.000 for a score that is neither."""
+    rounded = f"{float(share):.3f}"
+    return {"1.000": "over 0.999", "0.000": "under 0.001"}.get(rounded, rounded) if 0 < share < 1 else rounded
+
+
+def score_lines(result: ScoreResult) -> Iterator[Line]:
+    """The three answers: validity, fidelity and fit."""
+    faithful = result.verdict in ("exact", "equivalent")
+    yield Line(f"checker    {validity(result)}", "green" if result.valid else "red")
+    yield Line(f"verdict    {result.verdict}: {_MEANINGS[result.verdict]}", "green" if faithful else "red")
+    entailed = _decimal(result.entailed_agreement)
+    yield Line(
+        f"agreement  {result.shared}/{result.union} ({_decimal(result.agreement)}); entailed {entailed}"
+    )
+    if result.alignment is not None and result.unaligned_agreement is not None:
+        pairs = [f"{old} -> {new}" for old, new in dict(result.alignment.mapping).items() if old != new]
+        found = "" if result.alignment.exhaustive else " (the best found within the step limit)"
+        yield Line(f"aligned    {', '.join(pairs) or 'no name changed'}{found}")
+        yield Line(f"unaligned  {_decimal(result.unaligned_agreement)}")
+    unit = "bytes" if result.unit == "bytes" else f"{result.unit} tokens"
+    size = "not counted" if result.size is None else f"{result.size:,} {unit}"
+    if result.allowance is None:
+        yield Line(f"size       {size}; no budget")
+    else:
+        fit = "fits" if result.fits else "does not fit"
+        yield Line(
+            f"size       {size}; {fit} the allowance of {result.allowance:,}", None if result.fits else "red"
+        )
+    yield Line(f"score      {_decimal(result.score)}")
+
+
+def explanation_lines(explanation: Explanation | None, code_file: str, reference_file: str) -> Iterator[Line]:
+    if explanation is None:
+        yield Line(
+            "\nThere is no explanation: the code is unscored, or explaining it is past the work limit."
+        )
+        return
+    parts = [
+        ("Lost: the code does not entail these facts of the source", reference_file, explanation.lost),
+        ("False: the source rules out these facts of the code", code_file, explanation.false),
+        (
+            "Unsupported: the source does not entail these facts of the code",
+            code_file,
+            explanation.unsupported,
+        ),
+    ]
+    for title, file, facts in parts:
+        if facts:
+            yield Line(f"\n{title}", "cyan")
+            yield from (Line(f"  {file}:{line}: {fact}") for fact, line in facts)
+    if not any(facts for _, _, facts in parts):
+        yield Line("\nNo fact was lost, false or unsupported.")

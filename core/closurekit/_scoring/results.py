@@ -1,0 +1,84 @@
+"""What `check` and `score` return."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+from closurekit._facts.align import Alignment
+from closurekit._facts.equations import Fact
+from closurekit._facts.explain import Explanation
+from closurekit._io.files import SCHEMA_VERSION
+from closurekit._syntax.diagnostics import Diagnostic
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckResult:
+    """The checker's answer. It says nothing on whether the code is true to a source."""
+
+    valid: bool
+    diagnostics: tuple[Diagnostic, ...]
+    """The first 100 errors and the first 100 warnings."""
+    error_count: int
+    format: str
+    format_version: str
+    facts: tuple[Fact, ...] = field(repr=False)
+    """What the code states, in order."""
+
+    def as_json(self) -> dict[str, Any]:
+        """The object that `--json` prints."""
+        return {
+            "schema_version": SCHEMA_VERSION,
+            "format": self.format,
+            "format_version": self.format_version,
+            "valid": self.valid,
+            "diagnostics": [dict(vars(diagnostic)) for diagnostic in self.diagnostics],
+            "error_count": self.error_count,
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreResult(CheckResult):
+    """Three separate answers on one code: `valid`, `verdict` and `fits`."""
+
+    verdict: str
+    shared: int
+    union: int
+    agreement: Fraction
+    entailed_agreement: Fraction
+    unit: str
+    unit_version: str
+    size: int | None
+    """None for a code that could not be counted, which is then `unscored`."""
+    allowance: int | None
+    fits: bool
+    score: Fraction
+    """The agreement if the code fits, and 0 if not."""
+    alignment: Alignment | None = None
+    """With `align`, the renaming that `facts` and the scores above are after."""
+    unaligned_agreement: Fraction | None = None
+    explanation: Explanation | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        row = super().as_json() | {
+            "verdict": self.verdict,
+            "shared": self.shared,
+            "union": self.union,
+            "agreement": float(self.agreement),
+            "entailed_agreement": float(self.entailed_agreement),
+            "unit": self.unit,
+            "unit_version": self.unit_version,
+            "size": self.size,
+            "allowance": self.allowance,
+            "fits": self.fits,
+            "score": float(self.score),
+        }
+        if self.alignment is not None:
+            row["alignment"] = {
+                "mapping": dict(self.alignment.mapping),
+                "exhaustive": self.alignment.exhaustive,
+            }
+        if self.unaligned_agreement is not None:
+            row["unaligned_agreement"] = float(self.unaligned_agreement)
+        if self.explanation is not None:
+            row["explanation"] = self.explanation.as_json()
+        return row

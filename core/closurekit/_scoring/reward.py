@@ -1,0 +1,141 @@
+"""The score of a code as a reward for TRL's trainers, and for any harness that hands over dataset rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from closurekit._errors import InputError
+from closurekit._plugins.contracts.tokenizers import Tokenizer
+from closurekit._plugins.lookup import find_format, find_tokenizer
+from closurekit._plugins.registry import Registry
+from closurekit._scoring.allowance import allowance, exact_ratio
+from closurekit._scoring.calls import count
+from closurekit._scoring.decode import Decoded
+from closurekit._scoring.reference import read_reference
+from closurekit._scoring.results import ScoreResult
+from closurekit._scoring.scoring import score_code
+
+_COLUMNS = ("facts", "format", "unit", "allowance", "ratio", "core", "source")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reward:
+    """`GRPOTrainer(reward_funcs=Reward(), train_dataset=Dataset.from_list(prompts(...)))`.
+
+    The reward is the `score` of the command line. The dataset gives `facts`, and for a budget either
+    `allowance`, or `ratio` and `core`. `format` and `unit` come from here or from the dataset.
+
+    With `overrun_credit`, a code that is too long earns that share of agreement * allowance / size.
+    That is shaping, not the metric, so the reward's name then ends in `_shaped`.
+    """
+
+    format: str | None = None
+    unit: str | None = None
+    align: bool = False
+    overrun_credit: float = 0.0
+    registry: Registry | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.overrun_credit <= 1:
+            raise InputError(f"overrun_credit is a number from 0 to 1, not {self.overrun_credit!r}")
+        if self.format is not None:
+            find_format(self.format, self.registry)
+
+    @property
+    def __name__(self) -> str:
+        return "closure_score_shaped" if self.overrun_credit else "closure_score"
+
+    def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float]:
+        """One number for each completion, a string or a list of messages. A bad code gets 0.0."""
+        given = {name: columns[name] for name in _COLUMNS if name in columns}
+        for name, column in {"completions": completions, **given}.items():
+            if isinstance(column, str) or not hasattr(column, "__len__") or len(column) != len(completions):
+                raise InputError(f"`{name}` must be a list with one entry for each completion")
+        results = [
+            score_row(
+                _text(completion),
+                {name: column[place] for name, column in given.items()},
+                format=self.format,
+                unit=self.unit,
+                align=self.align,
+                registry=self.registry,
+            )
+            for place, completion in enumerate(completions)
+        ]
+        if self.overrun_credit and results and "log_metric" in columns:
+            columns["log_metric"]("closure_score", float(sum(one.score for one in results) / len(results)))
+        return [self._reward(result) for result in results]
+
+    def _reward(self, result: ScoreResult) -> float:
+        if result.fits or result.allowance is None or not result.size:
+            return float(result.score)
+        return self.overrun_credit * float(result.agreement * result.allowance / result.size)
+
+
+def score_row(
+    code: str,
+    row: Mapping[str, Any],
+    *,
+    format: str | None,
+    unit: str | None,
+    align: bool,
+    registry: Registry | None = None,
+) -> ScoreResult:
+    """Score a code against a dataset's row. A fault in the row is the caller's, and raises."""
+    if row.get("facts") is None:
+        raise InputError("the dataset needs `facts`, the reference equations; `closurekit prompts` makes one")
+    if (format := _agreed("format", format, row)) is None:
+        raise InputError("give `format`, as an argument or in the dataset")
+    tokenizer = find_tokenizer(_agreed("unit", unit, row) or "bytes", registry)
+    return score_code(
+        code,
+        _reference(row["facts"]),
+        find_format(format, registry),
+        tokenizer,
+        allowance=_allowance(row, tokenizer),
+        align=align,
+    )
+
+
+_solved = lru_cache(256)(read_reference)
+
+
+def _reference(facts: Any) -> Decoded:
+    """A trainer scores several completions for each world, whose facts are solved once."""
+    if isinstance(facts, list | tuple) and all(isinstance(fact, str) for fact in facts):
+        facts = "\n".join(facts)
+    return _solved(facts) if isinstance(facts, str) else read_reference(facts)
+
+
+def _agreed(name: str, argument: str | None, row: Mapping[str, Any]) -> str | None:
+    if argument and row.get(name) not in (None, argument):
+        raise InputError(f"the {name} is given as `{argument}`, but the dataset says `{row[name]}`")
+    return argument or row.get(name)
+
+
+def _allowance(row: Mapping[str, Any], tokenizer: Tokenizer) -> int | None:
+    if row.get("allowance") is not None:
+        text = str(row["allowance"]).strip().removesuffix(".0")
+        if not (text.isascii() and text.isdigit()):
+            raise InputError(f"an allowance is a whole number of at least 0, not {row['allowance']!r}")
+        return int(text)
+    if row.get("ratio") is None:
+        return None
+    if not (core := row.get("core") or row.get("source")):
+        raise InputError("the dataset has `ratio`, but neither `allowance` nor the `core` text to take it of")
+    return allowance(exact_ratio(row["ratio"]), count(core, tokenizer))
+
+
+def _text(completion: Any) -> str:
+    """The last thing that the model said. Its reasoning and its tools' results are no part of the code."""
+    if isinstance(completion, str | None):
+        return completion or ""
+    messages = [completion] if isinstance(completion, Mapping) else completion
+    if not isinstance(messages, Sequence) or not all(isinstance(one, Mapping) for one in messages):
+        raise InputError("a completion is a string or a list of messages such as {'role': …, 'content': …}")
+    said = [message.get("content") for message in messages if message.get("role", "assistant") == "assistant"]
+    content = (said[-1] if said else None) or ""
+    if isinstance(content, str):
+        return content
+    return "".join(part["text"] for part in content if part.get("type") == "text")

@@ -1,0 +1,103 @@
+"""Checking and scoring one code, given the format and the tokenizer as objects."""
+
+from contextlib import suppress
+from fractions import Fraction
+from typing import Any
+
+from closurekit._errors import PluginError
+from closurekit._facts import align as aligning
+from closurekit._facts import explain as explaining
+from closurekit._facts.agreement import agree
+from closurekit._facts.closure import Closure
+from closurekit._facts.limits import DEFAULT_LIMITS, LimitExceeded, Limits
+from closurekit._plugins.contracts.formats import Format
+from closurekit._plugins.contracts.tokenizers import Tokenizer
+from closurekit._scoring.decode import Decoded, decode, unscored
+from closurekit._scoring.results import CheckResult, ScoreResult
+from closurekit._syntax.diagnostics import Problem
+
+
+def _checked(decoded: Decoded, format: Format) -> dict[str, Any]:
+    return {
+        "valid": decoded.valid,
+        "diagnostics": decoded.diagnostics,
+        "error_count": decoded.error_count,
+        "format": format.name,
+        "format_version": format.version,
+        "facts": tuple(decoded.facts),
+    }
+
+
+def check_code(
+    code: str | bytes, format: Format, *, strict: bool = False, limits: Limits = DEFAULT_LIMITS
+) -> CheckResult:
+    return CheckResult(**_checked(decode(code, format, limits=limits, strict=strict), format))
+
+
+def measure(text: str, tokenizer: Tokenizer) -> int:
+    """Count a text. Whatever goes wrong in the tokenizer becomes a PluginError."""
+    try:
+        size = tokenizer.count(text)
+    except Exception as error:
+        raise PluginError(
+            f"the unit `{tokenizer.name}` failed with {type(error).__name__}: {error}"
+        ) from error
+    if type(size) is not int or size < 0:
+        raise PluginError(f"the unit `{tokenizer.name}` gave {size!r} as a size; expected an int from 0")
+    return size
+
+
+def score_code(
+    code: str | bytes,
+    reference: Decoded,
+    format: Format,
+    tokenizer: Tokenizer,
+    *,
+    allowance: int | None = None,
+    align: bool = False,
+    explain: bool = False,
+    strict: bool = False,
+    limits: Limits = DEFAULT_LIMITS,
+) -> ScoreResult:
+    """Score a code against what `read_reference` gave."""
+    source = reference.closure
+    assert source is not None
+    decoded = decode(code, format, limits=limits, strict=strict)
+    size = None
+    extras: dict[str, Any] = {}
+    try:
+        if decoded.countable:
+            size = measure(decoded.text, tokenizer)
+        found = agree(source, decoded.closure)
+        if align:
+            extras["unaligned_agreement"] = found.agreement
+        if align and decoded.closure is not None and decoded.closure.item_count:
+            extras["alignment"] = alignment = aligning.align(source, decoded.closure, limits)
+            names = dict(alignment.mapping)
+            decoded.facts = [fact.renamed(names) for fact in decoded.facts]
+            decoded.closure = Closure(decoded.facts, limits)
+            found = agree(source, decoded.closure)
+    except (LimitExceeded, PluginError) as error:
+        kind = "limit" if isinstance(error, LimitExceeded) else "plugin-failed"
+        decoded, found, extras = unscored(decoded.text, Problem(kind, str(error))), agree(source, None), {}
+    if explain and decoded.closure is not None:
+        with suppress(LimitExceeded):  # Asking for an explanation never changes the score.
+            extras["explanation"] = explaining.explain(
+                source, reference.cited, decoded.closure, decoded.cited
+            )
+    fits = allowance is None or (size is not None and size <= allowance)
+    return ScoreResult(
+        **_checked(decoded, format),
+        verdict=found.verdict,
+        shared=found.shared,
+        union=found.union,
+        agreement=found.agreement,
+        entailed_agreement=found.entailed_agreement,
+        unit=tokenizer.name,
+        unit_version=tokenizer.version,
+        size=size,
+        allowance=allowance,
+        fits=fits,
+        score=found.agreement if fits else Fraction(0),
+        **extras,
+    )

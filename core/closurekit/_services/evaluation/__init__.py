@@ -1,1 +1,0 @@
-"""Scoring a whole run of codes, storing it, and reading it back."""

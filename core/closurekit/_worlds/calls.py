@@ -1,0 +1,82 @@
+"""Making worlds and loading them."""
+
+from collections.abc import Iterable, Iterator
+
+from closurekit._errors import InputError
+from closurekit._io.files import BadRow, StrPath
+from closurekit._plugins.contracts.worlds import World
+from closurekit._worlds.files import read_worlds, write_worlds
+from closurekit._worlds.generator import (
+    DEFAULT_DEPTH,
+    DEFAULT_REDUNDANCY,
+    DEFAULT_SIZE,
+    MAX_COUNT,
+    MAX_SIZE,
+    STANDARD_COUNTS,
+    Recipe,
+    check_range,
+    generate,
+)
+
+
+def worlds(
+    count: int | None = None,
+    *,
+    seed: int = 0,
+    split: str = "test",
+    size: int = DEFAULT_SIZE,
+    depth: int | None = None,
+    redundancy: int | None = None,
+    unseen: str | Iterable[str] = (),
+    output: StrPath | None = None,
+) -> list[World]:
+    """Generate worlds, and with `output` also save them. The same arguments give the same bytes anywhere.
+
+    `count` defaults to the standard set: 24,000 for `train`, 200 for `dev` and `test`. A world has `size`
+    quantities, a longest chain of `depth` links (3), and `redundancy` sentences that add nothing (1).
+    `unseen` asks for test worlds with "names", "wordings" or both that no training world has.
+    """
+    _, stream = stream_worlds(
+        count, seed=seed, split=split, size=size, depth=depth, redundancy=redundancy, unseen=unseen
+    )
+    made = list(stream)
+    if output is not None:
+        write_worlds(output, made)
+    return made
+
+
+def stream_worlds(
+    count: int | None,
+    *,
+    seed: int,
+    split: str,
+    size: int,
+    depth: int | None,
+    redundancy: int | None,
+    unseen: str | Iterable[str],
+) -> tuple[int, Iterator[World]]:
+    """How many worlds there will be, and the worlds one at a time. Bad arguments are refused at once."""
+    check_range("the size", size, 1, MAX_SIZE)
+    recipe = Recipe(
+        seed=seed,
+        split=split,
+        size=size,
+        depth=min(DEFAULT_DEPTH, size - 1) if depth is None else depth,
+        redundancy=min(DEFAULT_REDUNDANCY, size - 1) if redundancy is None else redundancy,
+        unseen=(unseen,) if isinstance(unseen, str) else tuple(sorted(set(unseen))),
+    )
+    count = STANDARD_COUNTS[split] if count is None else count
+    check_range("the count", count, 1, MAX_COUNT)
+    return count, generate(recipe, count)
+
+
+def load_worlds(path: StrPath) -> list[World]:
+    """Every world in a worlds file. The first row that cannot be read raises InputError with its line."""
+    loaded = []
+    for entry in read_worlds(path):
+        if isinstance(entry, BadRow):
+            raise InputError(str(entry))
+        loaded.append(entry[1])
+    if not loaded:
+        raise InputError(f"{path} holds no worlds; `closurekit worlds -o FILE` makes some")
+    return loaded
