@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from closurekit._facts.closure import Closure
 from closurekit._facts.equations import Fact, Rational, number_text, spell
-from closurekit._plugins.contracts.encoders import Encoder, ModelEncoder, Reply, Request
+from closurekit._plugins.contracts.encoders import Encoder, ModelEncoder, Reply
 from closurekit._plugins.contracts.formats import Format, Measure
 from closurekit._plugins.contracts.prompts import DEFAULT_PROMPT, Prompt, render_prompt
+from closurekit._plugins.contracts.requests import Request
 from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._plugins.contracts.worlds import World, WorldIntervention
 from closurekit._plugins.hooks import hookimpl

@@ -10,7 +10,7 @@ from closurekit_plugins.games.descent import stack
 from closurekit_plugins.games.future import Future, PickStep, PredictStep
 from closurekit_plugins.games.latent import FollowTeacher, Latent
 from closurekit_plugins.games.reconstruct import MaskedCells, Reconstruct
-from closurekit_plugins.games.views import Agreement, Views
+from closurekit_plugins.games.views import ViewAgreement, Views
 
 
 def mixed_rows(count=40):
@@ -78,7 +78,7 @@ OBJECTIVES = {
     "spans, all cells": (MaskedCells, Reconstruct(mask="spans", loss_on="all"), cell_loss),
     "future": (PredictStep, Future(context_steps=2, step_columns=2), cell_loss),
     "future, contrastive": (PickStep, Future(context_steps=2, step_columns=2, negatives=3), pick_loss),
-    "views": (Agreement, Views(augment=["mask", "noise"]), views_loss),
+    "views": (ViewAgreement, Views(augment=["mask", "noise"]), views_loss),
     "latent": (FollowTeacher, Latent(), latent_loss),
     "latent, unguarded": (FollowTeacher, Latent(prevent_collapse="none"), latent_loss),
 }
@@ -155,6 +155,7 @@ GAMES = {
 
 
 @pytest.mark.parametrize("game", GAMES)
+@pytest.mark.slow
 def test_a_planted_shortcut_is_found_and_a_harmless_column_is_not(game):
     # A coin that two views share untouched would tell rows apart, so there the augmentations reach it.
     # They spare the planted column, whose debt would else be too small for so few rows to show.
@@ -206,6 +207,7 @@ def test_negatives_from_other_steps_come_from_the_same_row():
 @pytest.mark.parametrize(
     ("horizon", "without", "with_cue", "probe"), [(1, 0.469, 0.469, 0.50), (6, 1.000, 0.722, 0.80)]
 )
+@pytest.mark.slow
 def test_the_horizon_case_matches_its_table(horizon, without, with_cue, probe):
     found = generated(
         "horizon",

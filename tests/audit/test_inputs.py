@@ -13,7 +13,7 @@ import pytest
 from audit.cases import PLANTED, QUICK, experiment, planted
 from closurekit import InputError, audit
 from closurekit._audit.plans import Given, plan_of
-from closurekit._audit.settings import Mistakes
+from closurekit._audit.settings import SettingErrors
 
 HEADER = ["größe", "x2", "mark", "label"]
 ROWS = [[f"{n / 4 - 2}", f"{n % 3 % 2}", f"{n % 2}", "ab"[n % 2]] for n in range(80)]
@@ -34,7 +34,7 @@ def read(tmp_path):
 
     def rows_of(content, name="rows.csv", columns=COLUMNS, **settings):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        mistakes = Mistakes()
+        mistakes = SettingErrors()
         plan = plan_of(
             QUICK | {"data": {"file": name, **settings}, "columns": columns}, Given(tmp_path), mistakes
         )
@@ -277,5 +277,5 @@ def test_init_writes_a_contract_whose_commented_lines_are_valid_too(cli):
         re.sub(r"(?m)^# (?!file|test_|ignore|\[sweep|field|values)(\w+ = )", r"\1", written)
     )
     assert opened["training"] and opened["stability"]["masks"]
-    mistakes = Mistakes()
+    mistakes = SettingErrors()
     assert plan_of(opened, Given(Path()), mistakes) and not mistakes.found

@@ -21,6 +21,7 @@ SMALL = ["--train-rows", 1000, "--test-rows", 500, "--epochs", 5, "--probe-steps
 
 
 @pytest.mark.parametrize("seed", [1001, 1002])
+@pytest.mark.slow
 def test_the_lab_lands_in_or_next_to_the_published_ranges(seed):
     lab = audit.lab(seed=seed, corrected=True)
     for policy in lab.policies:

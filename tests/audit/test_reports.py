@@ -14,6 +14,7 @@ import pytest
 
 from closurekit import InputError, audit
 from closurekit._audit.calls import write
+from closurekit._io.folder import drafting
 
 V1 = Path(__file__).parents[1] / "fixtures" / "v1" / "audit"
 
@@ -66,7 +67,8 @@ def test_paths_start_from_the_contract_and_either_file_gives_one_result(v1):
 def test_version_1_results_are_read_whole_and_give_their_tables_again(v1):
     result = audit.load(v1 / "audit.json")
     assert result.as_json() == json.loads((v1 / "audit.json").read_text())
-    write(result, v1 / "again")
+    with drafting(v1 / "again", "audit.json") as draft:
+        write(result, draft)
     for name in ("outcomes.csv", "grid.csv"):
         assert rows_of(v1 / "again" / name) == rows_of(v1 / name)
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from closurekit import Registry, audit
+from closurekit import InputError, Registry, audit
+from closurekit._io.folder import drafting
 from evaluation.test_running import cluster, eventually, readers, started, waiting_process
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="these tests send POSIX signals")
@@ -62,6 +63,7 @@ def test_processes_write_the_same_bytes(folder, local):
     assert str(os.getpid()) not in readers(folder)
 
 
+@pytest.mark.slow
 def test_dask_with_a_worker_killed_mid_run_writes_the_same_bytes(folder, local):
     (folder / "armed").touch()
     with cluster(folder, 2) as (address, _, workers), started(folder, *RUN, "--scheduler", address) as run:
@@ -76,13 +78,19 @@ def test_a_killed_run_resumes_and_reuses_only_what_still_holds(folder, local, tm
     (folder / "armed").touch()
     with started(folder, *RUN):
         waiting_process(folder)
-        eventually(lambda: len(list(folder.glob("out/.unfinished/*.npz"))) == 4)
+        eventually(lambda: (folder / "out/.unfinished/index").read_text().count("\n") == 4)
     readers(folder)
     other = shutil.copytree(folder, tmp_path_factory.mktemp("other") / "copy")
     (other / "c.toml").write_text(CONTRACT.replace("epochs = 5", "epochs = 4"))
     run_here(other)
     assert len(readers(other)) == TASKS
-    next(folder.glob("out/.unfinished/*.npz")).write_bytes(b"PK")
+    edited = shutil.copytree(folder, tmp_path_factory.mktemp("edited") / "copy")
+    with open(edited / "watched_game.py", "a") as plugin:
+        plugin.write("# edited\n")
+    run_here(edited)
+    assert len(readers(edited)) == TASKS
+    saved = folder / "out/.unfinished/models"
+    saved.write_bytes(saved.read_bytes()[:-1])
     assert run_here(folder) == local
     assert len(readers(folder)) == TASKS - 3
 
@@ -93,3 +101,8 @@ def test_a_long_run_shows_progress_on_standard_error(folder, monkeypatch, capsys
     audit.run(folder / "c.toml", registry=Registry([folder / "watched_game.py"]), progress=True)
     printed = capsys.readouterr()
     assert "/15 [" in printed.err and not printed.out
+
+
+def test_two_runs_cannot_share_a_folder(folder):
+    with pytest.raises(InputError, match="another run is writing"), drafting(folder / "out", "audit.json"):
+        run_here(folder)

@@ -27,9 +27,9 @@ from timing import medians, report
 import closurekit
 
 
-def code_for(world, format, chance):
-    facts = chance.sample(world.facts, chance.randint(2, len(world.facts)))
-    if chance.random() < 1 / 3:
+def code_for(world, format, rng):
+    facts = rng.sample(world.facts, rng.randint(2, len(world.facts)))
+    if rng.random() < 1 / 3:
         facts[0] = re.sub(r"\d+", lambda number: str(int(number[0]) + 1), facts[0])
     if format == "trace":
         facts = [f"EQ[e{number}]: {fact}" for number, fact in enumerate(facts, 1)]
@@ -37,12 +37,12 @@ def code_for(world, format, chance):
 
 
 def rows_for(worlds):
-    chance = random.Random(0)
+    rng = random.Random(0)
     for system in count():
         format = ("affine", "trace")[system % 2]
         for world, ratio in product(worlds, (0.3, 0.45, 0.6, 0.8)):
             cell = {"world": world.id, "system": f"model-{system}", "format": format, "ratio": ratio}
-            yield cell | {"code": code_for(world, format, chance)}
+            yield cell | {"code": code_for(world, format, rng)}
 
 
 def resident(process):

@@ -10,7 +10,7 @@ with instrumented():
     from closurekit._audit.data import tables
     from closurekit._audit.engine import plans_of, read_contract
     from closurekit._audit.plans import Given, arrays_contract
-    from closurekit._audit.settings import Mistakes
+    from closurekit._audit.settings import SettingErrors
 
 V1 = Path(__file__).parents[1] / "fixtures" / "v1" / "audit"
 FILE = scratch_file("contract.toml")
@@ -33,7 +33,7 @@ def target(data):
     with suppress(ClosurekitError):
         written, subject, folder = read_contract(FILE)
         if "arrays" in written:
-            arrays_contract(written, Mistakes())
+            arrays_contract(written, SettingErrors())
         else:
             assert plans_of(written, subject, Given(folder))[1]
 

@@ -9,7 +9,7 @@ with instrumented():
     from closurekit import InputError
     from closurekit._audit.contract import Columns, OwnData
     from closurekit._audit.data import dataset
-    from closurekit._audit.settings import Mistakes
+    from closurekit._audit.settings import SettingErrors
 
 FILE = scratch_file("rows.csv")
 COLUMNS = Columns(shortcut=["s"], decision="y")
@@ -39,7 +39,7 @@ def target(data):
     settings = OwnData(decimal=".,"[len(data) % 2], test_share=0.5)
     with suppress(InputError):
         table = dataset.open_table(FILE, "data", COLUMNS, settings)
-        if chosen := dataset.roles(table, COLUMNS, Mistakes()):
+        if chosen := dataset.roles(table, COLUMNS, SettingErrors()):
             rows = dataset.assemble([table], chosen, settings, np.random.default_rng(0)).test
             assert np.isfinite((rows.values - rows.fill) / rows.scale).all() and rows.decision.max() > 0
 

@@ -15,8 +15,8 @@ with instrumented():
     from closurekit import InputError
     from closurekit._audit.contract import Arrays, ArraysContract, Columns, OwnData, Probing, Scoring
     from closurekit._audit.data import dataset, tables
-    from closurekit._audit.measure.arrays import mark_arrays
-    from closurekit._audit.settings import Mistakes
+    from closurekit._audit.measure.arrays import score_arrays
+    from closurekit._audit.settings import SettingErrors
 
 V1 = Path(__file__).parents[1] / "fixtures" / "v1" / "audit"
 FILE = scratch_file("rows.npz")
@@ -60,9 +60,9 @@ def target(data):
     with suppress(InputError):
         arrays = tables.read_npz(FILE)
         with suppress(InputError):
-            assert np.isfinite(mark_arrays("arrays", arrays, CONTRACT).marks.bits).all()
+            assert np.isfinite(score_arrays("arrays", arrays, CONTRACT).scores.bits).all()
         table = tables.ArrayTable("data", arrays)
-        if chosen := dataset.roles(table, COLUMNS, Mistakes()):
+        if chosen := dataset.roles(table, COLUMNS, SettingErrors()):
             dataset.assemble([table], chosen, OwnData(test_share=0.5), np.random.default_rng(0))
 
 

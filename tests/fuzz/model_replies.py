@@ -9,17 +9,13 @@ from harness import instrumented, run, scratch_file
 
 with instrumented():
     from closurekit import InputError
+    from closurekit._encoding.replies import ReplyCache
     from closurekit._io.files import dump_row, parse_row
     from closurekit._io.journal import Journal
-    from closurekit._reading.replies import Replies
     from closurekit._reading.summary import judge
     from closurekit._reading.trials import Trial
-    from closurekit.sdk import ModelEncoder, number_text
+    from closurekit.sdk import number_text
     from closurekit_plugins.openai_chat.replies import read_reply
-
-
-class Reader(ModelEncoder):
-    name = "scripted"
 
 
 REPLIES = scratch_file("replies.jsonl")
@@ -48,7 +44,7 @@ def target(data):
     check({"answer": data.decode(errors="replace"), "cap_hit": len(data) % 2})
     REPLIES.write_bytes(data)
     with suppress(InputError):
-        if row := Replies(Reader(), 0, Journal(REPLIES, sync=False)).to(TRIAL):
+        for row in ReplyCache(Journal(REPLIES, sync=False), "answer", False).rows.values():
             check(row)
 
 

@@ -39,6 +39,7 @@ def codes(path):
     return {(row["world"], row["ratio"]): row["code"] for _, row in read_rows(path)}
 
 
+@pytest.mark.slow
 def test_pythia_learns_in_a_few_steps(hub, splits, tmp_path):
     pytest.importorskip("peft")
     options = {"steps": 12, "check_every": 6, "batch_size": 2, "learning_rate": 1e-3, "ratios": [0.8]}
@@ -86,6 +87,7 @@ def test_other_architectures_train_and_load(kind, options, make_model, splits, t
     assert audit.bits.value == pytest.approx(result.dev_bits, rel=1e-4)
 
 
+@pytest.mark.slow
 def test_a_translator_follows_the_allowance_and_dev_chooses_its_checkpoint(model, splits, tmp_path):
     """Learning one world by heart must give best-fit's codes, and must lose on dev to an earlier step."""
     world = splits["worlds"][0]
@@ -163,14 +165,14 @@ def test_time_that_runs_out_during_a_save_is_not_given_again(model, splits, tmp_
 
 
 def test_every_world_meets_every_budget_and_resuming_skips_nothing():
-    def lesson(world, budget):
+    def make_example(world, budget):
         return [world] * (world % 5), [budget, world]
 
-    whole = list(islice(training_batches(lesson, 16, 4, 2, 7, 0), 32))
+    whole = list(islice(training_batches(make_example, 16, 4, 2, 7, 0), 32))
     assert Counter(tuple(code) for batch in whole for _, code in batch) == {
         (budget, world): 1 for budget in range(4) for world in range(16)
     }
-    assert list(islice(training_batches(lesson, 16, 4, 2, 7, 19), 13)) == whole[19:]
+    assert list(islice(training_batches(make_example, 16, 4, 2, 7, 19), 13)) == whole[19:]
 
 
 @pytest.mark.parametrize(
@@ -253,7 +255,7 @@ def test_without_the_extra_the_message_says_how_to_get_it(command, tmp_path):
 
 
 def test_the_ladder_of_sizes_and_seeds_reaches_compare(cli, make_model, tmp_path):
-    """The recipe in docs/training.md."""
+    """The hyperparameters in docs/training.md."""
     for split in "train", "dev", "test":
         cli("worlds", "--split", split, "--count", 4, "--size", 2, "-o", f"{split}.jsonl")
     for size, model in ("small", make_model(layers=1)), ("large", make_model()):

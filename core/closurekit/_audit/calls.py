@@ -2,20 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
-from pathlib import Path
+from contextlib import nullcontext
 from typing import Any
 
 from closurekit._audit.engine import as_models, audit_arrays, audit_plans, plans_of, read_contract
-from closurekit._audit.grid import forget
 from closurekit._audit.plans import Given
 from closurekit._audit.report.tables import write_grid_csv, write_outcomes_csv
 from closurekit._audit.results import Audit
 from closurekit._io.executors import open_executor
-from closurekit._io.files import StrPath, dump_row, replacing
+from closurekit._io.files import StrPath, dump_row
+from closurekit._io.folder import Draft, drafting
 from closurekit._plugins.contracts.games import Model
 from closurekit._plugins.registry import Registry
 
-_UNFINISHED = ".unfinished"
+_SUMMARY = "audit.json"
 
 
 def run(
@@ -41,37 +41,27 @@ def run(
     written, subject, folder = read_contract(contract)
     models = as_models(model)
     given = Given(folder, data, test_data, bool(models), registry)
-    out = None if output is None else Path(output)
-    if "arrays" in written:
-        result = audit_arrays(written, subject, given)
-    else:
-        field, plans = plans_of(written, subject, given)
-        if out:
-            out.mkdir(parents=True, exist_ok=True)  # a bad path should cost no training
-        with open_executor(jobs=jobs, scheduler=scheduler, executor=executor) as pool:
-            result = audit_plans(
-                field, plans, models, pool, progress=progress, keep=out and out / _UNFINISHED
-            )
-    if out:
-        write(result, out)
-        forget(out / _UNFINISHED)
+    planned = None if "arrays" in written else plans_of(written, subject, given)
+    with nullcontext() if output is None else drafting(output, _SUMMARY) as draft:
+        if planned is None:
+            result = audit_arrays(written, subject, given)
+        else:
+            keep = draft.folder / "models" if draft else None
+            with open_executor(jobs=jobs, scheduler=scheduler, executor=executor) as pool:
+                result = audit_plans(*planned, models, pool, progress=progress, keep=keep)
+        if draft:
+            write(result, draft)
     return result
 
 
-def write(result: Audit, folder: Path) -> None:
+def write(result: Audit, draft: Draft) -> None:
     from closurekit._audit.report.page import audit_page  # Matplotlib is slow to import
 
-    page = audit_page(result)
-    # No file takes the place of an earlier one until all four are written out.
-    with (
-        replacing(folder / "audit.json") as stored,
-        replacing(folder / "outcomes.csv") as outcomes,
-        replacing(folder / "grid.csv") as grid,
-        replacing(folder / "report.html") as report,
-    ):
-        stored.write(dump_row(result.as_json()))
-        write_outcomes_csv(outcomes, result)
-        write_grid_csv(grid, result)
-        report.write(page)
-        for stream in (stored, outcomes, grid, report):
-            stream.flush()
+    with draft.file(_SUMMARY) as stream:
+        stream.write(dump_row(result.as_json()))
+    with draft.file("outcomes.csv") as stream:
+        write_outcomes_csv(stream, result)
+    with draft.file("grid.csv") as stream:
+        write_grid_csv(stream, result)
+    with draft.file("report.html") as stream:
+        stream.write(audit_page(result))

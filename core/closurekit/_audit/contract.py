@@ -11,7 +11,7 @@ from closurekit._plugins.contracts.games import Training
 Policy: TypeAlias = Literal["shortcut_visible", "counterfactual_mask"]
 Rival: TypeAlias = Literal["shortcut_alone", "marginals", "order_shuffled"]
 Seed: TypeAlias = Annotated[int, Field(ge=0, lt=2**32)]
-Chance: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+Probability: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 RowCount: TypeAlias = Annotated[int, Field(ge=20, le=1_000_000)]
 Units: TypeAlias = Annotated[int, Field(ge=0, le=4096)]
 Text: TypeAlias = Annotated[str, Field(min_length=1, pattern="^[^\\x00]*$")]
@@ -40,8 +40,8 @@ class RegimeBits(Section):
     train_rows: RowCount = 10_000
     test_rows: RowCount = 3_000
     core_bits: Annotated[int, Field(ge=1, le=1000)] = 20
-    core_chance: Chance = 0.8
-    shortcut_agreement: Chance = 0.99
+    core_chance: Probability = 0.8
+    shortcut_agreement: Probability = 0.99
 
 
 class Horizon(Section):
@@ -49,8 +49,8 @@ class Horizon(Section):
     train_rows: RowCount = 10_000
     test_rows: RowCount = 3_000
     steps: Annotated[int, Field(ge=5, le=1000)] = 12
-    repeat_chance: Chance = 0.9
-    cue_agreement: Chance = 0.8
+    repeat_chance: Probability = 0.9
+    cue_agreement: Probability = 0.8
 
 
 class Columns(Section):
@@ -61,7 +61,7 @@ class Columns(Section):
     ignore: Names = Field(default_factory=list)
 
 
-class Encoder(Section):
+class EncoderSettings(Section):
     units: Annotated[Units, Field(ge=1)] = 8
     policy: Policy = "shortcut_visible"
     boundary: Literal["includes_policy", "excludes_policy"] = "includes_policy"
@@ -134,7 +134,7 @@ class Contract:
     columns: Columns
     game: dict[str, Any]
     interventions: tuple[dict[str, Any], ...]
-    encoder: Encoder
+    encoder: EncoderSettings
     decoder: Decoder
     training: Schedule
     probe: Probing

@@ -11,14 +11,14 @@ import numpy as np
 from closurekit._audit.contract import ArraysContract, Contract
 from closurekit._audit.data.tables import as_arrays, read_npz
 from closurekit._audit.grid import Trained, run_tasks, tasks_of
-from closurekit._audit.measure.arrays import mark_arrays
+from closurekit._audit.measure.arrays import score_arrays
 from closurekit._audit.measure.outcomes import Outcomes
 from closurekit._audit.measure.rivals import FULL_CONTEXT
-from closurekit._audit.measure.row_scores import BITS_IN, Marks
+from closurekit._audit.measure.row_scores import BITS_IN, RowScores
 from closurekit._audit.measure.stability import Place, stability
 from closurekit._audit.plans import (
+    AuditPlan,
     Given,
-    Plan,
     arrays_contract,
     label,
     options_of,
@@ -27,7 +27,7 @@ from closurekit._audit.plans import (
 )
 from closurekit._audit.report.reading import cautions, reading
 from closurekit._audit.results import Audit, Experiment, versions_of
-from closurekit._audit.settings import Mistakes, Section, as_plain, read_toml
+from closurekit._audit.settings import Section, SettingErrors, as_plain, read_toml
 from closurekit._bootstrap import tidy
 from closurekit._errors import InputError
 from closurekit._io.files import StrPath
@@ -52,41 +52,41 @@ def read_contract(contract: StrPath | Mapping[str, Any]) -> tuple[dict[str, Any]
 
 def plans_of(
     written: dict[str, Any], subject: str, given: Given
-) -> tuple[str | None, list[tuple[Any, Plan]]]:
+) -> tuple[str | None, list[tuple[Any, AuditPlan]]]:
     """The swept field, and a plan for each of its values."""
-    mistakes = Mistakes()
-    field, variants = sweep_of(written, mistakes)
+    errors = SettingErrors()
+    field, variants = sweep_of(written, errors)
     if given.outside_model and field and field.startswith(("training.", "decoder.", "encoder.units")):
-        mistakes.add("sweep.field", "your model is not trained again, so this would change only its rivals")
-    plans = [(value, plan_of(variant, given, mistakes)) for value, variant in variants]
-    mistakes.check(subject)
+        errors.add("sweep.field", "your model is not trained again, so this would change only its rivals")
+    plans = [(value, plan_of(variant, given, errors)) for value, variant in variants]
+    errors.check(subject)
     return field, [(value, plan) for value, plan in plans if plan]
 
 
 def audit_plans(
     field: str | None,
-    plans: Sequence[tuple[Any, Plan]],
+    plans: Sequence[tuple[Any, AuditPlan]],
     models: Sequence[Model],
     executor: Executor | None,
     *,
     progress: bool = False,
     keep: Path | None = None,
 ) -> Audit:
-    """Train and mark every plan's grid. Outside `models` take its place, and never leave this process."""
+    """Train and score every plan's grid. Outside `models` take its place, and never leave this process."""
     tasks, floors, outside = [], {}, {}
     for _, plan in plans:
-        exam = plan.exam(plan.cells()[0])
-        floors[plan] = exam.bayes_floor()
-        outside[plan] = {Place(number): exam.mark(model) for number, model in enumerate(models, 1)}
+        test_set = plan.test_set(plan.cells()[0])
+        floors[plan] = test_set.bayes_floor()
+        outside[plan] = {Place(number): test_set.score(model) for number, model in enumerate(models, 1)}
         tasks += tasks_of(plan, own_models=not models, floor_known=floors[plan] is not None)
     trained = run_tasks(tasks, executor, progress=progress, keep=keep)
     experiments = []
     for value, plan in plans:
         grid, baselines = trained.get(plan, Trained([], {}))
-        marked = {Place(seed, *cell[:2], label(cell.mask) or None): marks for cell, seed, marks in grid}
+        scored = {Place(seed, *cell[:2], label(cell.mask) or None): scores for cell, seed, scores in grid}
         if (floor := floors[plan]) is not None:
             baselines = baselines | {"bayes": floor}
-        experiments.append(_of_plan(value, plan, outside[plan] or marked, baselines, outside=bool(models)))
+        experiments.append(_of_plan(value, plan, outside[plan] or scored, baselines, outside=bool(models)))
     return Audit(sweep=field, experiments=tuple(experiments))
 
 
@@ -104,11 +104,16 @@ def as_models(given: Any) -> list[Model]:
 
 
 def _of_plan(
-    value: Any, plan: Plan, marked: Mapping[Place, Marks], baselines: Mapping[str, Array], *, outside: bool
+    value: Any,
+    plan: AuditPlan,
+    scored: Mapping[Place, RowScores],
+    baselines: Mapping[str, Array],
+    *,
+    outside: bool,
 ) -> Experiment:
     contract, data, game, interventions = plan.contract, plan.data, plan.game(), plan.interventions()
-    exam = plan.exam(plan.cells()[0])
-    picks = exam.sittings[0].question.target.ndim == 3
+    test_set = plan.test_set(plan.cells()[0])
+    picks = test_set.conditions[0].question.target.ndim == 3
     settings: dict[str, Any] = _settings(contract) | {
         "game": options_of(game),
         "interventions": [options_of(how) for how in interventions.values()],
@@ -117,13 +122,13 @@ def _of_plan(
     if outside:
         del settings["stability"]
     notes = list(data.notes)
-    if not (picks or exam.binary.all()):
+    if not (picks or test_set.binary.all()):
         notes.append(_DENSITIES)
     if game.two_views:
         notes.append(_SHARED_COLUMNS)
     return _experiment(
         contract,
-        marked,
+        scored,
         baselines,
         {name: how.control for name, how in interventions.items()},
         data.test.decision,
@@ -133,7 +138,7 @@ def _of_plan(
         source=data.source,
         shortcut=tuple(data.named(data.test.shortcut)),
         train_rows=len(data.train.values),
-        probe_labels=len(exam.labelled),
+        probe_labels=len(test_set.labelled),
         bits_per="pick" if picks else "cell",
         own_loss=None if outside else game.own_loss,
         notes=tuple(notes),
@@ -142,34 +147,34 @@ def _of_plan(
 
 def audit_arrays(written: dict[str, Any], subject: str, given: Given) -> Audit:
     """Each file, or each mapping passed as `data`, is one model's arrays for the same rows."""
-    mistakes = Mistakes()
-    contract = arrays_contract(written, mistakes)
+    errors = SettingErrors()
+    contract = arrays_contract(written, errors)
     if contract and bool(contract.arrays.files) == (given.data is not None):
-        mistakes.add("arrays.files", "give either these or `data`, and not both")
+        errors.add("arrays.files", "give either these or `data`, and not both")
     if given.outside_model or given.test_data is not None:
-        mistakes.add("arrays", "hold a model's results already, so neither `model` nor `test_data` applies")
-    mistakes.check(subject)
+        errors.add("arrays", "hold a model's results already, so neither `model` nor `test_data` applies")
+    errors.check(subject)
     assert contract is not None
     files = [given.folder / file for file in contract.arrays.files]
     passed = given.data if isinstance(given.data, list | tuple) else [given.data]
-    every = [mark_arrays(str(file), read_npz(file), contract) for file in files] or [
-        mark_arrays("data", as_arrays("data", arrays), contract) for arrays in passed or [{}]
+    every = [score_arrays(str(file), read_npz(file), contract) for file in files] or [
+        score_arrays("data", as_arrays("data", arrays), contract) for arrays in passed or [{}]
     ]
     first = every[0]
     for number, other in enumerate(every, 1):
         same = np.array_equal(other.decision, first.decision) and np.array_equal(
-            other.marks.counted, first.marks.counted
+            other.scores.counted, first.scores.counted
         )
-        if not same or other.marks.bits.shape != first.marks.bits.shape or other.labels != first.labels:
+        if not same or other.scores.bits.shape != first.scores.bits.shape or other.labels != first.labels:
             raise InputError(
                 f"the arrays of models 1 and {number} differ in their rows, masks, labels or control"
             )
     name = contract.arrays.intervention
-    controls = {"control" if name != "control" else "no-op": True} if len(first.marks.bits) == 3 else {}
+    controls = {"control" if name != "control" else "no-op": True} if len(first.scores.bits) == 3 else {}
     full = [other.full_context for other in every if other.full_context is not None]
     experiment = _experiment(
         contract,
-        {Place(number): other.marks for number, other in enumerate(every, 1)},
+        {Place(number): other.scores for number, other in enumerate(every, 1)},
         {FULL_CONTEXT: np.mean(full, axis=0)} if full else {},
         controls | {name: False},
         first.decision,
@@ -180,7 +185,7 @@ def audit_arrays(written: dict[str, Any], subject: str, given: Given) -> Audit:
         shortcut=(),
         train_rows=None,
         probe_labels=first.labels,
-        bits_per="row" if (first.marks.counted == 1).all() else "cell",
+        bits_per="row" if (first.scores.counted == 1).all() else "cell",
         own_loss=None,
         notes=tuple(dict.fromkeys(note for other in every for note in other.notes)),
     )
@@ -194,18 +199,20 @@ def _settings(contract: Contract | ArraysContract) -> dict[str, Any]:
 
 def _experiment(
     terms: Contract | ArraysContract,
-    marked: Mapping[Place, Marks],
+    scored: Mapping[Place, RowScores],
     baselines: Mapping[str, Array],
     controls: Mapping[str, bool],
     decision: Array,
     **described: Any,
 ) -> Experiment:
-    """`controls` says of each intervention, in the order of the sittings, whether it is one."""
-    own = [place[1:] == next(iter(marked))[1:] for place in marked]
-    models = [marks for marks, mine in zip(marked.values(), own, strict=True) if mine]
+    """`controls` says of each intervention, in the order of the conditions, whether it is one."""
+    own = [place[1:] == next(iter(scored))[1:] for place in scored]
+    models = [scores for scores, mine in zip(scored.values(), own, strict=True) if mine]
     outcomes = Outcomes(models, baselines, terms.scoring, terms.seed)
-    sittings = {name: sitting for sitting, name in enumerate(controls, 1)}
-    grid = stability(marked, {name: sitting for name, sitting in sittings.items() if not controls[name]})
+    conditions = {name: condition for condition, name in enumerate(controls, 1)}
+    grid = stability(
+        scored, {name: condition for name, condition in conditions.items() if not controls[name]}
+    )
     floor = next((name for name in ("bayes", FULL_CONTEXT) if name in baselines), None)
     experiment = Experiment(
         **described,
@@ -213,7 +220,9 @@ def _experiment(
         **outcomes.floor(floor),
         test_rows=len(decision),
         probe_chance=tidy(np.bincount(decision).max() / len(decision)),
-        shifts=tuple(outcomes.shift(sitting, name, controls[name]) for name, sitting in sittings.items()),
+        shifts=tuple(
+            outcomes.shift(condition, name, controls[name]) for name, condition in conditions.items()
+        ),
         rivals=tuple(outcomes.rival(name) for name in baselines if name != floor),
         collapsed=all(model.collapsed for model, mine in zip(grid.models, own, strict=True) if mine),
         stability=grid,

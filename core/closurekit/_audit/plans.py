@@ -11,8 +11,8 @@ from closurekit._audit.contract import ArraysContract, Contract
 from closurekit._audit.data.dataset import Dataset, assemble, open_table, roles
 from closurekit._audit.data.generators import DECISION, mixture
 from closurekit._audit.data.tables import ArrayTable
-from closurekit._audit.measure.conditions import Exam, stream
-from closurekit._audit.settings import Mistakes, Section, hint, shown
+from closurekit._audit.measure.conditions import TestSet, stream
+from closurekit._audit.settings import Section, SettingErrors, hint, shown
 from closurekit._errors import InputError, PluginError
 from closurekit._plugins.contracts.games import Game
 from closurekit._plugins.contracts.interventions import Intervention
@@ -23,7 +23,7 @@ Plugin = TypeVar("Plugin")
 
 MAX_MODELS = 1024
 _SECTIONS: dict[str, type[Section]] = {
-    "encoder": fields.Encoder,
+    "encoder": fields.EncoderSettings,
     "decoder": fields.Decoder,
     "training": fields.Schedule,
     "probe": fields.Probing,
@@ -56,7 +56,7 @@ class Cell(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class AuditPlan:
     """One experiment. It holds plugins by name, so that another process can open them for itself."""
 
     contract: Contract
@@ -92,17 +92,17 @@ class Plan:
             for mask in masks
         ]
 
-    def exam(self, cell: Cell) -> Exam:
+    def test_set(self, cell: Cell) -> TestSet:
         contract = self.contract
         encoder = contract.encoder.model_copy(update={"policy": cell.policy})
-        return Exam(
+        return TestSet(
             self.data, self.game(cell.mask), self.interventions(), encoder, contract.probe, contract.seed
         )
 
     def _open(self, kind: str, base: type[Plugin], spec: dict[str, Any]) -> Plugin:
-        mistakes = Mistakes()
-        plugin = _plugin(kind, kind, base, spec, self.registry, mistakes)
-        mistakes.check("the contract")
+        errors = SettingErrors()
+        plugin = _plugin(kind, kind, base, spec, self.registry, errors)
+        errors.check("the contract")
         assert plugin is not None
         return plugin
 
@@ -120,11 +120,11 @@ def options_of(plugin: Any) -> dict[str, Any]:
 
 
 def sweep_of(
-    written: dict[str, Any], mistakes: Mistakes
+    written: dict[str, Any], errors: SettingErrors
 ) -> tuple[str | None, list[tuple[Any, dict[str, Any]]]]:
     """The swept field, and each of its values with the contract that holds it."""
     held = {key: value for key, value in written.items() if key != "sweep"}
-    sweep = mistakes.section("sweep", fields.Sweep, written["sweep"]) if "sweep" in written else None
+    sweep = errors.section("sweep", fields.Sweep, written["sweep"]) if "sweep" in written else None
     if sweep is None:
         return None, [(None, held)]
     table, _, key = sweep.field.partition(".")
@@ -132,64 +132,64 @@ def sweep_of(
         return sweep.field, [(value, held | {"seed": value}) for value in sweep.values]
     rest = _spec(held.get(table, {})) if table == "game" else held.get(table, {})
     if not key or table not in ("data", "columns", "game", *_SECTIONS) or not isinstance(rest, dict):
-        mistakes.add(
+        errors.add(
             "sweep.field", f"expected `seed` or a field such as `game.mask_rate`, found {shown(sweep.field)}"
         )
         return None, [(None, held)]
     return sweep.field, [(value, held | {table: rest | {key: value}}) for value in sweep.values]
 
 
-def plan_of(written: dict[str, Any], given: Given, mistakes: Mistakes) -> Plan | None:
-    """One experiment, or None once its mistakes are noted."""
-    before = len(mistakes.found)
-    seed = _header(written, ["data", "columns", "game", "interventions", *_SECTIONS, "sweep"], mistakes)
-    source, columns = _source(written, given, mistakes)
-    data = _dataset(source, columns, seed, given, mistakes) if source and columns else None
+def plan_of(written: dict[str, Any], given: Given, errors: SettingErrors) -> AuditPlan | None:
+    """One experiment, or None once its errors are noted."""
+    before = len(errors.found)
+    seed = _header(written, ["data", "columns", "game", "interventions", *_SECTIONS, "sweep"], errors)
+    source, columns = _source(written, given, errors)
+    data = _dataset(source, columns, seed, given, errors) if source and columns else None
     game = _spec(written.get("game", {}))
-    sound = _plugin("game", "game", Game, game, given.registry, mistakes) is not None
-    interventions = _interventions(written.get("interventions", []), given.registry, mistakes)
+    sound = _plugin("game", "game", Game, game, given.registry, errors) is not None
+    interventions = _interventions(written.get("interventions", []), given.registry, errors)
     parts: dict[str, Any] = {
-        name: mistakes.section(name, kind, written.get(name, {})) for name, kind in _SECTIONS.items()
+        name: errors.section(name, kind, written.get(name, {})) for name, kind in _SECTIONS.items()
     }
     for number, mask in enumerate(parts["stability"].masks if parts["stability"] and sound else (), 1):
         if "name" in mask:
-            mistakes.add(
+            errors.add(
                 f"stability.masks[{number}]", "takes options of the game; to change that, sweep game.name"
             )
         else:
-            _plugin(f"stability.masks[{number}]", "game", Game, game | mask, given.registry, mistakes)
+            _plugin(f"stability.masks[{number}]", "game", Game, game | mask, given.registry, errors)
     if given.outside_model and "stability" in written:
-        mistakes.add("stability", "your model is not trained again; pass a list of models instead")
-    if len(mistakes.found) > before or data is None or columns is None:
+        errors.add("stability", "your model is not trained again; pass a list of models instead")
+    if len(errors.found) > before or data is None or columns is None:
         return None
     contract = Contract(
         seed=seed, data=source, columns=columns, game=game, interventions=interventions, **parts
     )
-    plan = Plan(contract, data, given.registry)
-    _rehearse(plan, mistakes)
+    plan = AuditPlan(contract, data, given.registry)
+    _rehearse(plan, errors)
     return plan
 
 
-def arrays_contract(written: dict[str, Any], mistakes: Mistakes) -> ArraysContract | None:
+def arrays_contract(written: dict[str, Any], errors: SettingErrors) -> ArraysContract | None:
     kinds: dict[str, type[Section]] = {
         "arrays": fields.Arrays,
         "probe": fields.Probing,
         "scoring": fields.Scoring,
     }
-    seed = _header(written, list(kinds), mistakes)
+    seed = _header(written, list(kinds), errors)
     parts: dict[str, Any] = {
-        name: mistakes.section(name, kind, written.get(name, {})) for name, kind in kinds.items()
+        name: errors.section(name, kind, written.get(name, {})) for name, kind in kinds.items()
     }
-    return None if mistakes.found else ArraysContract(seed=seed, **parts)
+    return None if errors.found else ArraysContract(seed=seed, **parts)
 
 
-def _header(written: dict[str, Any], tables: list[str], mistakes: Mistakes) -> int:
+def _header(written: dict[str, Any], tables: list[str], errors: SettingErrors) -> int:
     known = [*fields.Header.model_fields, *tables]
     for key in written:
         if key not in known:
-            mistakes.add(key[:60], f"unknown here; {hint(key, known)}")
+            errors.add(key[:60], f"unknown here; {hint(key, known)}")
     own = {key: value for key, value in written.items() if key in fields.Header.model_fields}
-    return (mistakes.section("", fields.Header, own) or fields.Header()).seed
+    return (errors.section("", fields.Header, own) or fields.Header()).seed
 
 
 def _spec(written: Any) -> Any:
@@ -198,54 +198,58 @@ def _spec(written: Any) -> Any:
 
 
 def _plugin(
-    place: str, kind: str, base: type[Plugin], spec: Any, registry: Registry | None, mistakes: Mistakes
+    place: str, kind: str, base: type[Plugin], spec: Any, registry: Registry | None, errors: SettingErrors
 ) -> Plugin | None:
     if not isinstance(spec, dict) or not isinstance(spec.get("name"), str):
-        mistakes.add(place, f"needs a `name`, one of: {', '.join(installed(kind, base, registry))}")
+        errors.add(place, f"needs a `name`, one of: {', '.join(installed(kind, base, registry))}")
         return None
     try:
         plugin = find(kind, base, spec["name"][:200], registry)
     except PluginError as error:
-        mistakes.add(place, str(error))
+        errors.add(place, str(error))
         return None
-    return mistakes.options(place, plugin, {key: value for key, value in spec.items() if key != "name"})
+    return errors.options(place, plugin, {key: value for key, value in spec.items() if key != "name"})
 
 
-def _interventions(written: Any, registry: Registry | None, mistakes: Mistakes) -> tuple[dict[str, Any], ...]:
+def _interventions(
+    written: Any, registry: Registry | None, errors: SettingErrors
+) -> tuple[dict[str, Any], ...]:
     specs = tuple(map(_spec, written if isinstance(written, list) else [written]))
     if len(specs) > 32:
-        mistakes.add("interventions", f"expected at most 32, found {len(specs):,}")
+        errors.add("interventions", f"expected at most 32, found {len(specs):,}")
         return ()
     opened = [
-        _plugin(f"interventions[{number}]", "intervention", Intervention, spec, registry, mistakes)
+        _plugin(f"interventions[{number}]", "intervention", Intervention, spec, registry, errors)
         for number, spec in enumerate(specs, 1)
     ]
     if all(how is not None and how.control for how in opened):
         moving = [
             name for name, how in installed("intervention", Intervention, registry).items() if not how.control
         ]
-        mistakes.add("interventions", f"needs one that moves the shortcut, such as: {', '.join(moving)}")
+        errors.add("interventions", f"needs one that moves the shortcut, such as: {', '.join(moving)}")
     return specs
 
 
-def _source(written: dict[str, Any], given: Given, mistakes: Mistakes) -> tuple[Any, fields.Columns | None]:
+def _source(
+    written: dict[str, Any], given: Given, errors: SettingErrors
+) -> tuple[Any, fields.Columns | None]:
     data, columns = written.get("data", {}), written.get("columns", {})
     if not isinstance(data, dict) or "generator" not in data:
-        return mistakes.section("data", fields.OwnData, data), mistakes.section(
+        return errors.section("data", fields.OwnData, data), errors.section(
             "columns", fields.Columns, columns
         )
     if (name := str(data["generator"])) not in _GENERATORS:
-        mistakes.add("data.generator", f"there is none called {shown(name)}; {hint(name, _GENERATORS)}")
+        errors.add("data.generator", f"there is none called {shown(name)}; {hint(name, _GENERATORS)}")
         return None, None
     if given.data is not None or given.test_data is not None:
-        mistakes.add("data.generator", "data was passed as well; give one of the two")
+        errors.add("data.generator", "data was passed as well; give one of the two")
     kind, shortcut = _GENERATORS[name]
     named = {"shortcut": shortcut, "decision": DECISION} | columns if isinstance(columns, dict) else columns
-    return mistakes.section("data", kind, data), mistakes.section("columns", fields.Columns, named)
+    return errors.section("data", kind, data), errors.section("columns", fields.Columns, named)
 
 
 def _dataset(
-    source: Any, columns: fields.Columns, seed: int, given: Given, mistakes: Mistakes
+    source: Any, columns: fields.Columns, seed: int, given: Given, errors: SettingErrors
 ) -> Dataset | None:
     try:
         if isinstance(source, fields.OwnData):
@@ -257,11 +261,11 @@ def _dataset(
             tables = [
                 ArrayTable(source.generator, truth.sample(n, stream(seed, part))) for part, n in parts.items()
             ]
-        if (chosen := roles(tables[0], columns, mistakes)) is None:
+        if (chosen := roles(tables[0], columns, errors)) is None:
             return None
         return dataclasses.replace(assemble(tables, chosen, split, stream(seed, "split")), mixture=truth)
     except InputError as error:
-        mistakes.add("data", str(error))
+        errors.add("data", str(error))
         return None
 
 
@@ -286,17 +290,17 @@ def _own_data(source: fields.OwnData, given: Given) -> list[tuple[Any, str]]:
     return found
 
 
-def _rehearse(plan: Plan, mistakes: Mistakes) -> None:
+def _rehearse(plan: AuditPlan, errors: SettingErrors) -> None:
     """Pose every question once, so that a game that does not suit the data, or a refusal, comes first."""
     cells = plan.cells()
     if (models := len(cells) * plan.contract.stability.seeds) > MAX_MODELS:
-        mistakes.add("stability", f"makes {models:,} models, over the limit of {MAX_MODELS:,}")
+        errors.add("stability", f"makes {models:,} models, over the limit of {MAX_MODELS:,}")
         return
     contract = plan.contract
     for cell in (cell for cell in cells if cell[:2] == cells[0][:2]):
         for name, how in plan.interventions().items():
             try:
-                Exam(
+                TestSet(
                     plan.data,
                     plan.game(cell.mask),
                     {name: how},
@@ -305,4 +309,4 @@ def _rehearse(plan: Plan, mistakes: Mistakes) -> None:
                     contract.seed,
                 )
             except InputError as error:
-                mistakes.add("", str(error))
+                errors.add("", str(error))

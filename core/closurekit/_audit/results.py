@@ -1,7 +1,7 @@
 """What an audit finds. `audit.json` holds the same, under the same names."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
 from typing import Any, Literal, TypeAlias
@@ -10,7 +10,8 @@ import pydantic
 
 from closurekit._bootstrap import Estimate
 from closurekit._errors import InputError
-from closurekit._io.files import SCHEMA_VERSION, StrPath, parse_row, read_text
+from closurekit._io.files import StrPath, parse_row, read_text
+from closurekit._io.schema import Result, check_version
 from closurekit._plugins.contracts.games import Game
 from closurekit._plugins.contracts.interventions import Intervention
 
@@ -137,22 +138,10 @@ class Experiment:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Audit:
+class Audit(Result):
     sweep: str | None
     """The field that differs between the experiments. Without one, there is one experiment."""
     experiments: tuple[Experiment, ...]
-
-    def as_json(self) -> dict[str, Any]:
-        return {"schema_version": SCHEMA_VERSION, **_named(asdict(self))}
-
-
-def _named(value: Any) -> Any:
-    """An estimate becomes an object, where JSON would make an array of it."""
-    if isinstance(value, Estimate):
-        return value._asdict()
-    if isinstance(value, dict):
-        return {key: _named(item) for key, item in value.items()}
-    return list(map(_named, value)) if isinstance(value, list | tuple) else value
 
 
 @cache
@@ -165,8 +154,7 @@ def load(path: StrPath) -> Audit:
     text = read_text(path, 64 * 2**20)
     try:
         stored = parse_row(text.encode())
-        if stored.get("schema_version") != SCHEMA_VERSION:
-            raise InputError(f"its schema_version is not {SCHEMA_VERSION}; a newer closurekit may read it")
+        check_version(stored, "it")
         return _reader().validate_python(stored)
     except InputError as error:
         raise InputError(f"{path} is not an audit's result: {error}") from error

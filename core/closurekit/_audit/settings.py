@@ -85,7 +85,7 @@ def hint(name: str, known: Iterable[str]) -> str:
     return f"expected one of {', '.join(map(shown, names[:12]))}{more}" if names else "expected none"
 
 
-class Mistakes:
+class SettingErrors:
     """Gathers what is wrong, so that one run shows it all."""
 
     def __init__(self) -> None:
@@ -95,7 +95,7 @@ class Mistakes:
         self.found.append(f"{place}: {message}" if place else message)
 
     def section(self, place: str, kind: type[S], given: object) -> S | None:
-        """`given` as a `kind`, or None once its mistakes are noted."""
+        """`given` as a `kind`, or None once its errors are noted."""
         if not isinstance(given, dict):
             self.add(place, f"expected a table of settings, found {shown(given)}")
             return None

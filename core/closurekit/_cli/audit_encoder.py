@@ -6,10 +6,10 @@ import click
 
 from closurekit._cli.common import FINDING, emit, example, json_option, plugin_option, say
 from closurekit._cli.encode import model_options, note_bad_rows, read_template
+from closurekit._render.figures import interval
 from closurekit._render.terminal import table
 
 if TYPE_CHECKING:
-    from closurekit._bootstrap import Estimate
     from closurekit._encoder_audit.results import EncoderAudit
 
 
@@ -72,9 +72,9 @@ def _summary(audit: "EncoderAudit") -> str:
             effect.intervention,
             effect.worlds,
             "-" if effect.same_code is None else f"{effect.same_code:.0%}",
-            _shown(effect.agreement_drop, 3),
-            _shown(effect.checker_pass_drop, 3),
-            _shown(effect.debt_bits, 1),
+            interval(effect.agreement_drop),
+            interval(effect.checker_pass_drop),
+            interval(effect.debt_bits, ".1f"),
         ]
         for effect in audit.effects
     ]
@@ -85,10 +85,3 @@ def _summary(audit: "EncoderAudit") -> str:
         "Positive is worse. Brackets hold 95% intervals, from a paired bootstrap over worlds."
         + ("\nDebt needs a model that gives probabilities, such as hf:MODEL." if audit.bits is None else "")
     )
-
-
-def _shown(estimate: "Estimate | None", digits: int) -> str:
-    if estimate is None:
-        return "-"
-    value, low, high = ("" if number is None else f"{number:z.{digits}f}" for number in estimate)
-    return f"{value} [{low}, {high}]" if low else value

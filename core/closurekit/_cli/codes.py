@@ -21,7 +21,8 @@ from closurekit._cli.common import (
 from closurekit._errors import InputError
 from closurekit._facts.equations import number_text
 from closurekit._facts.limits import Limits
-from closurekit._io.files import SCHEMA_VERSION, open_input, replacing
+from closurekit._io.files import open_input, replacing
+from closurekit._io.schema import SCHEMA_VERSION
 from closurekit._plugins.contracts.formats import Format
 from closurekit._plugins.lookup import find_format, find_tokenizer, format_for_file
 from closurekit._plugins.registry import Registry

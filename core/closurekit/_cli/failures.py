@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from closurekit._cli.common import emit, example, json_option, plugin_option, say
-from closurekit._io.files import SCHEMA_VERSION
+from closurekit._io.schema import SCHEMA_VERSION
 
 
 @click.command(

@@ -6,7 +6,7 @@ import click
 
 from closurekit._cli.common import emit, example, json_option, plugin_option, say
 from closurekit._errors import InputError
-from closurekit._io.files import SCHEMA_VERSION
+from closurekit._io.schema import SCHEMA_VERSION
 from closurekit._plugins.lookup import find_format
 from closurekit._plugins.registry import Registry
 

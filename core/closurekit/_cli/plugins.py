@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from closurekit._cli.common import FINDING, emit, example, json_option, plugin_option, say
-from closurekit._io.files import SCHEMA_VERSION
+from closurekit._io.schema import SCHEMA_VERSION
 from closurekit._plugin_kit.scaffold import TEMPLATES, scaffold
 from closurekit._plugins.registry import KINDS, Registry, entries, failures
 from closurekit._render.terminal import table

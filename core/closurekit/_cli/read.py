@@ -6,6 +6,7 @@ import click
 
 from closurekit._cli.common import FINDING, emit, example, json_option, plugin_option, say
 from closurekit._cli.encode import model_options, note_caps, note_failures
+from closurekit._render.figures import figure
 from closurekit._render.terminal import table
 
 if TYPE_CHECKING:
@@ -65,7 +66,7 @@ def _summary(result: "ReadResult") -> str:
         _row("(oracle's equations)", result.oracle),
         *(_row(f"{one.system}/{one.format}", one) for one in result.systems),
     ]
-    bands = [[one.agreement, one.codes, _shown(one.recovery, one.recovery_interval)] for one in result.bands]
+    bands = [[one.agreement, one.codes, figure(one.recovery, one.recovery_interval)] for one in result.bands]
     parts = [
         f"{result.reader} asked for {'every value' if result.ask == 'all' else 'the goal'} "
         f"in {result.worlds:,} worlds\nResponse cap: {result.max_tokens or 'not stated'}. "
@@ -73,19 +74,13 @@ def _summary(result: "ReadResult") -> str:
         table(header, rows, left=2),
         table(["agreement", "codes", "recovery"], bands),
         f"Correlation of agreement and recovery over all codes: "
-        f"{_shown(result.correlation, result.correlation_interval)}",
+        f"{figure(result.correlation, result.correlation_interval)}",
         "\n".join(["Brackets hold 95% intervals, from a bootstrap over worlds.", *result.notes]),
     ]
     return "\n\n".join(parts)
 
 
 def _row(label: str, one: "Recovery") -> list[object]:
-    recovery = _shown(one.recovery, one.recovery_interval)
-    plain = map(_shown, (one.complete, one.solvable, one.agreement, one.correlation))
+    recovery = figure(one.recovery, one.recovery_interval)
+    plain = map(figure, (one.complete, one.solvable, one.agreement, one.correlation))
     return [label, one.unit or "-", recovery, *plain, f"{one.cap_hits}/{one.texts}", one.unanswered]
-
-
-def _shown(value: float | None, interval: tuple[float, float] | None = None) -> str:
-    if value is None:
-        return "-"
-    return f"{value:z.3f}" + (f" [{interval[0]:z.3f}, {interval[1]:z.3f}]" if interval else "")

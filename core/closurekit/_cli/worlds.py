@@ -1,10 +1,10 @@
 """`closurekit worlds`."""
 
 import click
-from tqdm import tqdm
 
 from closurekit._cli.common import emit, example, json_option, say
-from closurekit._io.files import SCHEMA_VERSION
+from closurekit._io.progress import progress_bar
+from closurekit._io.schema import SCHEMA_VERSION
 from closurekit._worlds.calls import stream_worlds
 from closurekit._worlds.files import write_worlds
 from closurekit._worlds.generator import DEFAULT_SIZE, GENERATOR_VERSION, UNSEEN
@@ -51,7 +51,7 @@ def worlds_command(
     total, stream = stream_worlds(
         count, seed=seed, split=split, size=size, depth=depth, redundancy=redundancy, unseen=unseen
     )
-    write_worlds(output, tqdm(stream, total=total, unit="world", delay=1, leave=False, disable=None))
+    write_worlds(output, progress_bar(stream, total=total, unit="worlds", shown=True))
     if output == "-":
         return
     if as_json:

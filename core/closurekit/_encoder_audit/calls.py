@@ -2,25 +2,26 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tqdm import tqdm
-
 from closurekit._bootstrap import mean_interval
+from closurekit._encoder_audit.bits import bits_by_world
 from closurekit._encoder_audit.interventions import intervene, world_interventions
-from closurekit._encoder_audit.replies import Asker
-from closurekit._encoder_audit.results import EncoderAudit, LeftOut, Outcome, effect_of, mean_if_any
-from closurekit._encoding.calls import checked_grid, open_encoder
+from closurekit._encoder_audit.results import CodeOutcome, EncoderAudit, LeftOut, effect_of, mean_if_any
+from closurekit._encoding.calls import checked_grid, open_encoder, replies_to
+from closurekit._encoding.replies import ReplyCache, open_replies
 from closurekit._encoding.requests import core_facts, requests_for, usable_worlds
-from closurekit._encoding.resume import encoder_settings
+from closurekit._encoding.resume import encoder_settings, world_digest
 from closurekit._errors import InputError, PluginError
-from closurekit._io.files import SCHEMA_VERSION, StrPath, dump_row, replacing
-from closurekit._io.journal import open_journal
-from closurekit._plugins.contracts.encoders import Encoder, Request
+from closurekit._io.files import StrPath, dump_row, replacing
+from closurekit._io.journal import digest
+from closurekit._io.schema import SCHEMA_VERSION
+from closurekit._plugins.contracts.encoders import Encoder, Reply
 from closurekit._plugins.contracts.formats import Format
+from closurekit._plugins.contracts.requests import Request
 from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._plugins.contracts.worlds import World, WorldIntervention
 from closurekit._plugins.lookup import find_encoder, find_format, find_tokenizer
@@ -34,13 +35,13 @@ TEACHER = "oracle"
 """Writes the correct code: every core fact, so that no allowance decides which facts are paid for."""
 
 
-class _Telling(NamedTuple):
+class _Variant(NamedTuple):
     """The worlds under one intervention, or under none, and what the encoder made of them."""
 
     intervention: str | None
     requests: list[Request]
     refused: list[LeftOut]
-    outcomes: dict[str, Outcome]
+    outcomes: dict[str, CodeOutcome]
     failed: list[LeftOut]
 
 
@@ -70,17 +71,18 @@ def audit_encoder(
     if output == "-":
         raise InputError("the output is a folder; for standard output, use --json")
     usable, bad_rows = usable_worlds(worlds)
-    first = _Telling(None, list(requests_for(usable, form, tokenizer, grid, seed)), [], {}, [])
+    first = _Variant(None, list(requests_for(usable, form, tokenizer, grid, seed)), [], {}, [])
     # Every world is retold first, so that a faulty intervention stops the run before it costs anything.
     others = [_retold(first.requests, change, seed) for change in changes]
     writer = open_encoder(encoder, registry, options)
-    with nullcontext() if output is None else open_journal(Path(output) / "replies.jsonl") as journal:
-        asker = Asker(writer, find_encoder(TEACHER, registry), journal)
-        for telling in first, *others:
-            _hear(telling, asker, tokenizer, progress)
+    with open_replies(
+        None if output is None else Path(output) / "replies.jsonl", "code", progress
+    ) as replies:
+        for variant in first, *others:
+            _encode_and_score(variant, writer, find_encoder(TEACHER, registry), replies, tokenizer)
             if not first.outcomes:
                 raise PluginError(f"{writer.name} wrote no code; the first failure: {first.failed[0].reason}")
-        told, tellings = list(first.outcomes.values()), [first, *others]
+        told, variants = list(first.outcomes.values()), [first, *others]
         generators = sorted({str(version) for version in map(generator_version, usable) if version})
         audit = EncoderAudit(
             encoder=writer.name,
@@ -96,8 +98,8 @@ def audit_encoder(
                 effect_of(change.name, first.outcomes, other.outcomes, _left_out(first, other), seed)
                 for change, other in zip(changes, others, strict=True)
             ),
-            cap_hits=sum(outcome.cap_hit for telling in tellings for outcome in telling.outcomes.values()),
-            failed=sum(len(telling.failed) for telling in tellings),
+            cap_hits=sum(outcome.cap_hit for variant in variants for outcome in variant.outcomes.values()),
+            failed=sum(len(variant.failed) for variant in variants),
             bad_rows=bad_rows,
             settings=tuple(encoder_settings(writer).items()),
             versions=(
@@ -108,12 +110,12 @@ def audit_encoder(
             ),
         )
         if output is not None:
-            _store(Path(output), audit, tellings)
+            _store(Path(output), audit, variants)
     return audit
 
 
-def _retold(requests: Sequence[Request], intervention: WorldIntervention, seed: int) -> _Telling:
-    """Each world keeps its allowance, so that a wordier telling earns no more room."""
+def _retold(requests: Sequence[Request], intervention: WorldIntervention, seed: int) -> _Variant:
+    """Each world keeps its allowance, so that a wordier variant earns no more room."""
     changed, refused = [], []
     for request in requests:
         try:
@@ -122,28 +124,33 @@ def _retold(requests: Sequence[Request], intervention: WorldIntervention, seed: 
             refused.append(LeftOut(request.world.id, str(error)))
     worlds = [world for _, world in changed]
     retold = [replace(old, world=world, facts=core_facts(world), worlds=worlds) for old, world in changed]
-    return _Telling(intervention.name, retold, refused, {}, [])
+    return _Variant(intervention.name, retold, refused, {}, [])
 
 
-def _hear(telling: _Telling, asker: Asker, tokenizer: Tokenizer, progress: bool) -> None:
+def _encode_and_score(
+    variant: _Variant, writer: Encoder, teacher: Encoder, replies: ReplyCache, tokenizer: Tokenizer
+) -> None:
     """Fill in the outcomes and failures. They keep the worlds' order, on which the intervals depend."""
-    answers = tqdm(
-        asker.ask(telling.intervention, telling.requests),
-        desc=telling.intervention or "as told",
-        total=len(telling.requests),
-        unit="code",
-        disable=None if progress else True,
-    )
-    rows = {request.world.id: row for request, row in answers}
-    bits = asker.bits([request for request in telling.requests if "code" in rows.get(request.world.id, ())])
-    for request in telling.requests:
-        world = request.world
-        row = rows.get(world.id, {"error": "the encoder passed over the request"})
-        if "code" not in row:
-            telling.failed.append(LeftOut(world.id, row["error"]))
+    settings, intervention = encoder_settings(writer), variant.intervention
+
+    def key(request: Request) -> str:
+        world, format = request.world, request.format
+        asked = [world.id, world_digest(world), request.unit, request.allowance, request.seed]
+        return digest([settings, intervention, format.name, format.version, format.guide, asked])
+
+    def describe(request: Request, reply: Reply) -> dict[str, Any]:
+        cap_hit = bool(reply.details.get("cap_hit"))
+        return {"world": request.world.id, "intervention": intervention, "cap_hit": cap_hit}
+
+    replies.complete(variant.requests, key, partial(replies_to, writer), describe)
+    bits = bits_by_world(writer, teacher, [one for one in variant.requests if key(one) in replies.rows])
+    for request in variant.requests:
+        world, row = request.world, replies.rows.get(key(request))
+        if row is None:
+            variant.failed.append(LeftOut(world.id, replies.errors[key(request)]))
             continue
         score = score_code(row["code"], read_reference(world.facts), request.format, tokenizer)
-        telling.outcomes[world.id] = Outcome(
+        variant.outcomes[world.id] = CodeOutcome(
             row["code"],
             score.verdict,
             score.agreement,
@@ -153,23 +160,23 @@ def _hear(telling: _Telling, asker: Asker, tokenizer: Tokenizer, progress: bool)
         )
 
 
-def _left_out(first: _Telling, other: _Telling) -> list[LeftOut]:
+def _left_out(first: _Variant, other: _Variant) -> list[LeftOut]:
     return list({gap.world: gap for gap in [*first.failed, *other.failed, *other.refused]}.values())
 
 
-def _store(folder: Path, audit: EncoderAudit, tellings: Sequence[_Telling]) -> None:
+def _store(folder: Path, audit: EncoderAudit, variants: Sequence[_Variant]) -> None:
     with replacing(folder / "outcomes.jsonl") as stream:
-        stream.writelines(dump_row(row) for telling in tellings for row in _outcome_rows(telling))
+        stream.writelines(dump_row(row) for variant in variants for row in _outcome_rows(variant))
     with replacing(folder / "effects.json") as stream:
         stream.write(json.dumps(audit.as_json(), indent=2) + "\n")
 
 
-def _outcome_rows(telling: _Telling) -> Iterator[dict[str, Any]]:
-    for request in telling.requests:
-        if outcome := telling.outcomes.get(request.world.id):
+def _outcome_rows(variant: _Variant) -> Iterator[dict[str, Any]]:
+    for request in variant.requests:
+        if outcome := variant.outcomes.get(request.world.id):
             yield {
                 "world": request.world.id,
-                "intervention": telling.intervention,
+                "intervention": variant.intervention,
                 "source": request.world.source,
                 "facts": request.world.facts,
                 "allowance": request.allowance,

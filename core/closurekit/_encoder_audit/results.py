@@ -1,16 +1,17 @@
 """What an audit of an encoder finds: each code's outcome, and the paired effect of each intervention."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 from closurekit._bootstrap import Estimate, mean_interval
-from closurekit._io.files import SCHEMA_VERSION, BadRow
+from closurekit._io.files import BadRow
+from closurekit._io.schema import PAIRS, Result
 
 
-class Outcome(NamedTuple):
-    """How an encoder did on one telling of one world."""
+class CodeOutcome(NamedTuple):
+    """How an encoder did on one variant of one world."""
 
     code: str
     verdict: str
@@ -43,7 +44,7 @@ class Effect:
 
 
 @dataclass(frozen=True, kw_only=True)
-class EncoderAudit:
+class EncoderAudit(Result):
     encoder: str
     format: str
     unit: str
@@ -59,18 +60,14 @@ class EncoderAudit:
     failed: int
     """Requests that gave no code. Their pairs are left out, and never scored as bad codes."""
     bad_rows: tuple[BadRow, ...]
-    settings: tuple[tuple[str, Any], ...]
-    versions: tuple[tuple[str, str], ...]
-
-    def as_json(self) -> dict[str, Any]:
-        tables = {"settings": dict(self.settings), "versions": dict(self.versions)}
-        return {"schema_version": SCHEMA_VERSION, **_plain(self), **tables}
+    settings: tuple[tuple[str, Any], ...] = field(metadata=PAIRS)
+    versions: tuple[tuple[str, str], ...] = field(metadata=PAIRS)
 
 
 def effect_of(
     intervention: str,
-    before: Mapping[str, Outcome],
-    after: Mapping[str, Outcome],
+    before: Mapping[str, CodeOutcome],
+    after: Mapping[str, CodeOutcome],
     left_out: Sequence[LeftOut],
     seed: int,
 ) -> Effect:
@@ -91,11 +88,3 @@ def effect_of(
 
 def mean_if_any(values: Sequence[float], seed: int) -> Estimate | None:
     return mean_interval(values, seed=seed) if values else None
-
-
-def _plain(value: Any) -> Any:
-    if is_dataclass(value):
-        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
-    if isinstance(value, tuple):
-        return value._asdict() if hasattr(value, "_asdict") else list(map(_plain, value))
-    return float(value) if isinstance(value, Fraction) else value

@@ -7,16 +7,17 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeVar
 
-from tqdm import tqdm
-
 from closurekit._encoding.requests import cell_row, requests_for, usable_worlds
-from closurekit._encoding.resume import Run, world_digest
+from closurekit._encoding.resume import EncodingRun, world_digest
 from closurekit._errors import ClosurekitError, InputError, PluginError
-from closurekit._io.files import SCHEMA_VERSION, BadRow, StrPath, dump_row
+from closurekit._io.files import BadRow, StrPath, dump_row
 from closurekit._io.journal import open_journal
-from closurekit._plugins.contracts.encoders import Encoder, Reply, Request
+from closurekit._io.progress import progress_bar
+from closurekit._io.schema import SCHEMA_VERSION
+from closurekit._plugins.contracts.encoders import Encoder, Reply
 from closurekit._plugins.contracts.formats import Format
 from closurekit._plugins.contracts.prompts import DEFAULT_PROMPT, check_template, render_prompt
+from closurekit._plugins.contracts.requests import Request
 from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._plugins.contracts.worlds import World
 from closurekit._plugins.lookup import find_encoder, find_format, find_tokenizer
@@ -79,7 +80,7 @@ def encode(
     grid = checked_grid(ratios, seed)
     usable, bad_rows = usable_worlds(worlds)
     writer = open_encoder(encoder, registry, options)
-    run = Run(usable, writer, form, tokenizer, seed=seed, system=system)
+    run = EncodingRun(usable, writer, form, tokenizer, seed=seed, system=system)
     wanted = {(world.id, ratio) for world in usable for ratio in grid}
     with open_journal(output, sync=not writer.rule_based) as journal:
         finished = run.finished(output, journal.rows(), overwrite=overwrite)
@@ -92,7 +93,9 @@ def encode(
         missing = (one for one in requests if (one.world.id, one.ratio) not in done)
         owed = dict.fromkeys(sorted(wanted - done.keys()), NO_REPLY)
         replies = replies_to(writer, missing) if owed else iter(())
-        for request, reply in progress_bar(replies, len(done), len(wanted), "code", progress):
+        for request, reply in progress_bar(
+            replies, total=len(wanted), done=len(done), unit="codes", shown=progress
+        ):
             if (cell := (request.world.id, request.ratio)) not in owed:
                 raise PluginError(f"{writer.name} answered for world {cell[0]} twice, or without being asked")
             if reply.error is not None:
@@ -200,11 +203,6 @@ def guarded(
         raise
     except Exception as error:
         raise PluginError(f"{encoder.name} raised {type(error).__name__}: {error}") from error
-
-
-def progress_bar(items: Iterable[T], done: int, total: int, unit: str, shown: bool) -> Iterable[T]:
-    """A bar on standard error, if that is a terminal."""
-    return tqdm(items, initial=done, total=total, unit=unit, leave=False, disable=None if shown else True)
 
 
 def _traits(row: dict[str, Any]) -> list[str]:

@@ -8,8 +8,9 @@ from typing import Any
 from closurekit._errors import InputError
 from closurekit._facts.equations import Fact
 from closurekit._io.files import BadRow, StrPath
-from closurekit._plugins.contracts.encoders import Encoder, Reply, Request
+from closurekit._plugins.contracts.encoders import Encoder, Reply
 from closurekit._plugins.contracts.formats import Format
+from closurekit._plugins.contracts.requests import Request
 from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._plugins.contracts.worlds import World
 from closurekit._scoring.allowance import DEFAULT_RATIOS, Ratio, allowance, exact_ratio

@@ -7,10 +7,12 @@ from typing import Any, TypeAlias
 
 from closurekit._encoding.requests import code_row
 from closurekit._errors import InputError
-from closurekit._io.files import SCHEMA_VERSION, StrPath
+from closurekit._io.files import StrPath
 from closurekit._io.journal import digest
-from closurekit._plugins.contracts.encoders import Encoder, Reply, Request
+from closurekit._io.schema import SCHEMA_VERSION
+from closurekit._plugins.contracts.encoders import Encoder, Reply
 from closurekit._plugins.contracts.formats import Format
+from closurekit._plugins.contracts.requests import Request
 from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._plugins.contracts.worlds import World
 from closurekit._scoring.allowance import exact_ratio
@@ -41,7 +43,7 @@ def _holds(row: Mapping[str, Any], **fields: object) -> bool:
     return all(plain(row.get(key, "")) == plain(value) for key, value in fields.items())
 
 
-class Run:
+class EncodingRun:
     """One system writing codes in one format and unit, with one seed."""
 
     def __init__(

@@ -11,10 +11,10 @@ from typing import Any
 from closurekit._encoding.calls import replies_to
 from closurekit._encoding.requests import code_row, requests_for
 from closurekit._errors import InputError, PluginError
-from closurekit._evaluation.folder import Draft
 from closurekit._evaluation.plan import Plan, names
-from closurekit._evaluation.run import Run, run_evaluation
+from closurekit._evaluation.run import EvaluationRun, run_evaluation
 from closurekit._io.executors import ordered_map
+from closurekit._io.folder import Draft
 from closurekit._plugins.contracts.encoders import Encoder
 from closurekit._plugins.contracts.formats import Format
 from closurekit._plugins.lookup import find_encoder, find_format, find_tokenizer, installed
@@ -82,7 +82,7 @@ def run_bench(
     executor: Executor | None,
     progress: bool,
     each_row: Callable[[Mapping[str, Any]], object] | None = None,
-) -> Run:
+) -> EvaluationRun:
     refused: Counter[str] = Counter()
     reasons: dict[str, str] = {}
 

@@ -7,14 +7,15 @@ from tempfile import TemporaryDirectory
 
 from closurekit._evaluation.failures import draw_failures
 from closurekit._evaluation.figures.results import Evaluation
-from closurekit._evaluation.folder import drafting
 from closurekit._evaluation.plan import Plan, grid, names
 from closurekit._evaluation.report.sheets import scores_sheet, write_curves, write_summary
 from closurekit._evaluation.rows import CodesSource
-from closurekit._evaluation.run import Run, run_evaluation
+from closurekit._evaluation.run import EvaluationRun, run_evaluation
+from closurekit._evaluation.stored import SUMMARY
 from closurekit._facts.limits import DEFAULT_LIMITS, Limits
 from closurekit._io.executors import open_executor
 from closurekit._io.files import StrPath
+from closurekit._io.folder import drafting
 from closurekit._plugins.contracts.worlds import World
 from closurekit._plugins.registry import Registry
 from closurekit._scoring.allowance import Ratio
@@ -64,13 +65,17 @@ def evaluate(
 
 
 def published(
-    run: Callable[..., Run], output: StrPath | None, registry: Registry | None, *, by_format: bool = False
+    run: Callable[..., EvaluationRun],
+    output: StrPath | None,
+    registry: Registry | None,
+    *,
+    by_format: bool = False,
 ) -> Evaluation:
-    """Run an evaluation in `output`, and add its tables and its report. With no folder, keep nothing."""
+    """EvaluationRun an evaluation in `output`, and add its tables and its report. With no folder, keep nothing."""
     if output is None:
-        with TemporaryDirectory() as scratch, drafting(scratch) as draft:
+        with TemporaryDirectory() as scratch, drafting(scratch, SUMMARY) as draft:
             return run(draft).evaluation
-    with drafting(output) as draft:
+    with drafting(output, SUMMARY) as draft:
         with draft.file("scores.csv") as stream:
             evaluation, stored = run(draft, each_row=scores_sheet(stream))
         with draft.file("summary.csv") as stream:

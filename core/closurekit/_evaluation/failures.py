@@ -12,7 +12,8 @@ from closurekit._evaluation.stored import Stored, load_results, select
 from closurekit._evaluation.worker import mistakes
 from closurekit._facts.classify import Mistake
 from closurekit._facts.explain import Explanation
-from closurekit._io.files import SCHEMA_VERSION, StrPath
+from closurekit._io.files import StrPath
+from closurekit._io.schema import PAIRS, Result, plain
 from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._plugins.lookup import find_format
 from closurekit._plugins.registry import Registry
@@ -49,29 +50,16 @@ class Failure:
     diagnostics: tuple[Diagnostic, ...] = field(default=(), repr=False)
     explanation: Explanation | None = field(default=None, repr=False)
     mistakes: tuple[Mistake, ...] = field(default=(), repr=False)
-    renamed: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    renamed: tuple[tuple[str, str], ...] = field(default=(), repr=False, metadata=PAIRS)
     """Under alignment, each name of the code that changed, with its new name."""
     note: str | None = None
     """Why there is no explanation, if the code could not be read again as it was when scored."""
 
-    def as_json(self) -> dict[str, Any]:
-        return dict(vars(self)) | {
-            "diagnostics": [vars(diagnostic) for diagnostic in self.diagnostics],
-            "explanation": self.explanation and self.explanation.as_json(),
-            "mistakes": [
-                {
-                    "kind": one.kind,
-                    "source": one.source and str(one.source),
-                    "fact": one.fact and str(one.fact),
-                }
-                for one in self.mistakes
-            ],
-            "renamed": dict(self.renamed),
-        }
+    as_json = plain
 
 
 @dataclass(frozen=True, kw_only=True)
-class FailureSample:
+class FailureSample(Result):
     """Codes with a score under 1. `valid` and `overrun` count within the sample."""
 
     codes: int
@@ -80,13 +68,6 @@ class FailureSample:
     valid: int
     overrun: int
     sample: tuple[Failure, ...] = field(repr=False)
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "schema_version": SCHEMA_VERSION,
-            **vars(self),
-            "sample": [one.as_json() for one in self.sample],
-        }
 
 
 def failures(

@@ -13,7 +13,8 @@ from closurekit._encoding.resume import world_digest
 from closurekit._errors import ClosurekitError, InputError
 from closurekit._evaluation.plan import Plan
 from closurekit._evaluation.versions import Versions
-from closurekit._io.files import SCHEMA_VERSION, BadRow, StrPath, dump_row, read_rows, refuse_miscased
+from closurekit._io.files import BadRow, StrPath, dump_row, read_rows, refuse_miscased
+from closurekit._io.schema import check_version
 from closurekit._plugins.contracts.worlds import World
 from closurekit._plugins.registry import Registry
 from closurekit._scoring.allowance import exact_ratio
@@ -140,9 +141,7 @@ class CodeReader:
 
 
 def _check_shape(row: Mapping[str, Any]) -> None:
-    version = row.get("schema_version")
-    if isinstance(version, int | float) and version > SCHEMA_VERSION:
-        raise InputError(f"the row has schema_version {version}; upgrade closurekit to read it")
+    check_version(row)
     for key in ("world", "code"):
         if row.get(key) is None:
             hint = "; this looks like a row of a worlds file" if "source" in row and "id" in row else ""

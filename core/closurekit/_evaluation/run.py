@@ -1,25 +1,20 @@
 """One evaluation: check the worlds, stream the codes through the workers, and sum up."""
 
-import hashlib
 import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from importlib import metadata
-from itertools import chain
 from typing import IO, Any, NamedTuple
-
-from tqdm import tqdm
 
 from closurekit._errors import InputError
 from closurekit._evaluation.figures.results import Evaluation
 from closurekit._evaluation.figures.summary import summarise
-from closurekit._evaluation.folder import SUMMARY, UNUSABLE, WORLDS, Draft, Journal
 from closurekit._evaluation.notes import notes_on
 from closurekit._evaluation.plan import Plan
 from closurekit._evaluation.rows import Code, CodeReader, CodesSource, as_list
-from closurekit._evaluation.stored import Stored
+from closurekit._evaluation.stored import SCORES, SUMMARY, UNUSABLE, WORLDS, Stored
 from closurekit._evaluation.tally import Tally
 from closurekit._evaluation.versions import Versions
 from closurekit._evaluation.worker import (
@@ -29,8 +24,11 @@ from closurekit._evaluation.worker import (
     score_batch,
 )
 from closurekit._evaluation.worlds import Worlds, store_worlds
-from closurekit._io.executors import ordered_map
-from closurekit._io.files import SCHEMA_VERSION, BadRow, StrPath, dump_row, read_lines
+from closurekit._io.files import BadRow, StrPath, dump_row, read_lines
+from closurekit._io.folder import Draft
+from closurekit._io.progress import progress_bar
+from closurekit._io.resume import resumed_map
+from closurekit._io.schema import SCHEMA_VERSION
 from closurekit._plugins.contracts.worlds import World
 from closurekit._plugins.registry import Registry
 
@@ -38,7 +36,7 @@ BATCH_ROWS = 250
 _BATCH_CHARACTERS = 2**18
 
 
-class Run(NamedTuple):
+class EvaluationRun(NamedTuple):
     evaluation: Evaluation
     stored: Stored
 
@@ -75,7 +73,7 @@ def run_evaluation(
     expected: int | None = None,
     more_notes: Callable[[], Iterable[str]] = tuple,
     more_versions: Mapping[str, Any] | None = None,
-) -> Run:
+) -> EvaluationRun:
     """Write all but the report and the tables to `draft`.
 
     `each_row` sees the rows of `scores.jsonl` in order. `expected` is the number of codes, if known.
@@ -84,7 +82,7 @@ def run_evaluation(
     if [worlds, *files].count("-") > 1:
         raise InputError("only one of the files can be standard input")
     expected = expected or _count_rows(files)
-    with draft.file(UNUSABLE) as stream, draft.journal() as journal:
+    with draft.file(UNUSABLE) as stream:
         unusable = _Unusable(stream)
         try:
             with draft.file(WORLDS) as kept:
@@ -93,8 +91,14 @@ def run_evaluation(
                 raise unusable.refusal("there is no usable world")
             reader, tally = CodeReader(usable, plan, registry, unusable), Tally(usable, plan)
             batches = _batches(reader.read(codes), usable, job, reader.versions, known.digest)
-            with _bar(expected, progress) as bar:
-                for rows in _scored(batches, journal, executor, bar):
+
+            def resuming() -> None:
+                if progress:
+                    bar.write(f"resuming: {tally.rows:,} codes were already scored", file=sys.stderr)
+
+            draft.names.append(SCORES)
+            with progress_bar(total=expected, unit="codes", shown=progress) as bar:
+                for rows in resumed_map(score_batch, batches, executor, draft.folder / SCORES, resuming):
                     for line in rows.splitlines():
                         tally.add(row := json.loads(line))
                         if each_row:
@@ -118,7 +122,7 @@ def run_evaluation(
     )
     with draft.file(SUMMARY) as stream:
         stream.write(json.dumps(evaluation.as_json(), indent=1) + "\n")
-    return Run(evaluation, Stored(draft.folder, plan, usable, tally))
+    return EvaluationRun(evaluation, Stored(draft.folder, plan, usable, tally))
 
 
 def _files(codes: CodesSource) -> list[Any]:
@@ -137,27 +141,16 @@ def _count_rows(files: list[StrPath]) -> int | None:
     return None if pipes else rows or None
 
 
-def _bar(total: int | None, progress: bool) -> "tqdm[Any]":
-    pause = 0.1 if sys.stderr.isatty() else 10  # a log gets a line now and then
-    return tqdm(total=total, unit=" codes", disable=not progress, mininterval=pause, delay=pause, leave=False)
-
-
 def _batches(
     codes: Iterator[Code], worlds: Mapping[str, World], job: Job, versions: Versions, worlds_hash: str
-) -> Iterator[Batch]:
+) -> Iterator[tuple[str, Batch]]:
     plan = job.plan
     settings = (metadata.version("closurekit"), worlds_hash, plan.align, plan.strict, plan.limits)
     for chunk in _chunks(codes):
         lines = [code.line for code in chunk]
         decisive = repr((settings, versions.formats, versions.units, versions.sources)) + "".join(lines)
-        yield Batch(
-            job,
-            hashlib.sha256(decisive.encode()).hexdigest(),
-            {code.world: (worlds[code.world].facts, worlds[code.world].core) for code in chunk},
-            lines,
-            dict(versions.formats),
-            dict(versions.units),
-        )
+        sources = {code.world: (worlds[code.world].facts, worlds[code.world].core) for code in chunk}
+        yield decisive, Batch(job, sources, lines, dict(versions.formats), dict(versions.units))
 
 
 def _chunks(codes: Iterator[Code]) -> Iterator[list[Code]]:
@@ -170,25 +163,6 @@ def _chunks(codes: Iterator[Code]) -> Iterator[list[Code]]:
             chunk, size = [], 0
     if chunk:
         yield chunk
-
-
-def _scored(
-    batches: Iterator[Batch], journal: Journal, executor: Executor | None, bar: "tqdm[Any]"
-) -> Iterator[bytes]:
-    """Each batch's rows: first those that an unfinished run left, and then fresh ones."""
-    reused = 0
-    for batch in batches:
-        if (rows := journal.reuse(batch.key)) is None:
-            batches = chain([batch], batches)
-            break
-        reused += len(batch.lines)
-        yield rows
-    journal.drop_the_rest()
-    if reused and not bar.disable:
-        bar.write(f"resuming: {reused:,} codes were already scored", file=sys.stderr)
-    for key, rows in ordered_map(score_batch, batches, executor):
-        journal.append(key, rows)
-        yield rows
 
 
 def _versions(met: Versions, worlds: Worlds) -> dict[str, Any]:

@@ -10,12 +10,14 @@ from typing import Any, NamedTuple
 
 from closurekit._errors import InputError
 from closurekit._evaluation.figures.system import System
-from closurekit._evaluation.folder import SCORES, SUMMARY, WORLDS
 from closurekit._evaluation.plan import Plan
 from closurekit._evaluation.tally import Tally
-from closurekit._io.files import SCHEMA_VERSION, StrPath, parse_row, read_lines, read_text
+from closurekit._io.files import StrPath, parse_row, read_lines, read_text
+from closurekit._io.schema import check_version
 from closurekit._plugins.contracts.worlds import World
 from closurekit._worlds.calls import load_worlds
+
+SCORES, SUMMARY, WORLDS, UNUSABLE = "scores.jsonl", "summary.json", "scored-worlds.jsonl", "unusable.jsonl"
 
 _DAMAGE = (KeyError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
 
@@ -88,13 +90,12 @@ def _read_summary(folder: Path) -> tuple[Plan, int, int]:
     text = read_text(folder / SUMMARY)
     try:
         summary = json.loads(text)
-        if summary["schema_version"] <= SCHEMA_VERSION:
-            return Plan.from_json(summary["settings"]), summary["scored"], summary["worlds"]
+        check_version(summary, str(folder))
+        return Plan.from_json(summary["settings"]), summary["scored"], summary["worlds"]
+    except InputError:
+        raise
     except _DAMAGE as error:
         raise _damaged(str(folder / SUMMARY), error) from error
-    raise InputError(
-        f"{folder} has schema_version {summary['schema_version']}; upgrade closurekit to read it"
-    )
 
 
 def _damaged(place: str, error: Exception) -> InputError:

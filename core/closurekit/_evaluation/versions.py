@@ -1,14 +1,11 @@
 """The formats and units that a run meets, and their versions."""
 
-import hashlib
-import sys
 from collections.abc import Callable
-from pathlib import Path
 
 from closurekit._errors import ClosurekitError, PluginError
 from closurekit._plugins.contracts.formats import Format
 from closurekit._plugins.contracts.tokenizers import Tokenizer
-from closurekit._plugins.lookup import find_format, find_tokenizer
+from closurekit._plugins.lookup import find_format, find_tokenizer, source_digest
 from closurekit._plugins.registry import Registry
 
 
@@ -19,7 +16,6 @@ class Versions:
         self.formats: dict[str, str] = {}
         self.units: dict[str, str] = {}
         self.sources: list[str] = []
-        """Hashes of the plugins' modules: someone who edits a plugin seldom raises its version first."""
         self._registry = registry
         self._refused: dict[tuple[object, str], str] = {}
 
@@ -39,7 +35,5 @@ class Versions:
         except ClosurekitError as error:
             self._refused[find, name] = str(error)
             raise
-        file = getattr(sys.modules.get(type(plugin).__module__), "__file__", None)
-        if file and Path(file).is_file():
-            self.sources.append(hashlib.sha256(Path(file).read_bytes()).hexdigest())
+        self.sources.append(source_digest(plugin))
         return plugin.version

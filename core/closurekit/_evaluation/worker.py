@@ -38,8 +38,6 @@ class Job:
 
 class Batch(NamedTuple):
     job: Job
-    key: str
-    """A hash of all that decides the batch's result."""
     worlds: Mapping[str, tuple[tuple[str, ...], str]]
     """The facts and the core text of each world that the rows name."""
     lines: list[str]
@@ -115,7 +113,7 @@ def check_references(
     return faults, {world: references.warnings[world] for world, _ in worlds if world in references.warnings}
 
 
-def score_batch(batch: Batch) -> tuple[str, bytes]:
-    """The batch's key, and its lines of `scores.jsonl`."""
+def score_batch(batch: Batch) -> bytes:
+    """The batch's lines of `scores.jsonl`."""
     scorer = _scorer(batch.job)
-    return batch.key, "".join(scorer.score(json.loads(line), batch) for line in batch.lines).encode()
+    return "".join(scorer.score(json.loads(line), batch) for line in batch.lines).encode()

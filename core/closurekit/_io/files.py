@@ -7,14 +7,11 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from fractions import Fraction
 from pathlib import Path
-from typing import IO, Any, NamedTuple, TypeAlias
+from typing import IO, Any, NamedTuple, TextIO, TypeAlias
 
 from closurekit._errors import InputError
 
 StrPath: TypeAlias = str | os.PathLike[str]
-
-SCHEMA_VERSION = 1
-"""Stamped on every stored result. Raise it only together with a tested migration."""
 
 MAX_ROW_BYTES = 128 * 2**20
 
@@ -124,13 +121,13 @@ def read_rows(path: StrPath) -> Iterator[tuple[int, dict[str, Any]] | BadRow]:
             yield BadRow(str(path), number, str(error))
 
 
-def _plain(value: object) -> float:
+def _fraction(value: object) -> float:
     if isinstance(value, Fraction):
         return float(value)
     raise TypeError(f"{type(value).__name__} has no JSON form")
 
 
-_ENCODER = json.JSONEncoder(default=_plain)
+_ENCODER = json.JSONEncoder(default=_fraction)
 
 
 def dump_row(row: Mapping[str, Any]) -> str:
@@ -139,8 +136,8 @@ def dump_row(row: Mapping[str, Any]) -> str:
 
 
 @contextmanager
-def replacing(path: StrPath) -> Iterator[IO[str]]:
-    """Write a UTF-8 file that appears whole or not at all; `-` is standard output."""
+def replacing(path: StrPath) -> Iterator[TextIO]:
+    """Write a file that appears whole or not at all, in UTF-8 or to `.buffer`; `-` is standard output."""
     if path == "-":
         yield sys.stdout
         return
@@ -165,3 +162,21 @@ def replacing(path: StrPath) -> Iterator[IO[str]]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+@contextmanager
+def locked(lock: Path, output: StrPath) -> Iterator[None]:
+    """Hold `output` against other runs, by means of the file `lock`."""
+    from filelock import FileLock, Timeout  # slow to import, and most commands write nothing
+
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(lock).acquire(timeout=0)
+    except Timeout as error:
+        raise InputError(f"another run is writing to {output}; wait for it, or write elsewhere") from error
+    with held:
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows removes it on release, and not before
+                lock.unlink()

@@ -5,14 +5,13 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from filelock import FileLock, Timeout
-
 from closurekit._errors import InputError
-from closurekit._io.files import SCHEMA_VERSION, StrPath, dump_row, parse_row, read_lines, replacing
+from closurekit._io.files import StrPath, dump_row, locked, parse_row, read_lines, replacing
+from closurekit._io.schema import check_version
 
 _ROW_OPENING = b'{"world": '
 
@@ -60,8 +59,7 @@ class Journal:
                     ) from error
                 self._torn_bytes = len(line)
                 return
-            if isinstance(version := row.get("schema_version"), int | float) and version > SCHEMA_VERSION:
-                raise InputError(f"{self.path}:{number}: schema_version {version} needs a newer closurekit")
+            check_version(row, f"{self.path}:{number}: the row")
             yield number, row
 
     def replace(self, stale: Callable[[dict[str, Any]], object]) -> None:
@@ -109,18 +107,8 @@ def open_journal(path: StrPath, *, sync: bool = True) -> Iterator[Journal]:
     target.parent.mkdir(parents=True, exist_ok=True)
     if not os.access(target if target.exists() else target.parent, os.W_OK):
         raise InputError(f"cannot write {path}: permission denied")
-    lock = FileLock(target.with_name(f".{target.name}.lock"))
-    try:
-        lock.acquire(timeout=0)
-    except Timeout as error:
-        raise InputError(f"another run is writing {path}; wait for it, or write to another file") from error
-    journal = Journal(target, sync=sync)
-    try:
+    with (
+        locked(target.with_name(f".{target.name}.lock"), path),
+        closing(Journal(target, sync=sync)) as journal,
+    ):
         yield journal
-    finally:
-        try:
-            journal.close()
-        finally:
-            with suppress(OSError):  # Windows removes it on release, and not before
-                os.unlink(lock.lock_file)
-            lock.release()

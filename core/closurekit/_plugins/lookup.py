@@ -1,6 +1,8 @@
 """From the names that users type to plugin objects."""
 
-from pathlib import PurePath
+import hashlib
+import sys
+from pathlib import Path, PurePath
 from typing import Any, TypeVar
 
 from closurekit._errors import ClosurekitError, InputError, PluginError
@@ -85,3 +87,9 @@ def _unknown(kind: str, base: type[Any], name: object, registry: Registry | None
     broken = "".join(f"; note that {plugin}: {reason}" for plugin, reason in failures(registry))
     noun = "unit" if kind == "tokenizer" else kind
     return PluginError(f"there is no {noun} called `{name}` (installed: {known}){broken}")
+
+
+def source_digest(plugin: object) -> str:
+    """A hash of a plugin's module, for resuming: someone who edits a plugin seldom raises its version."""
+    file = getattr(sys.modules.get(type(plugin).__module__), "__file__", None)
+    return hashlib.sha256(Path(file).read_bytes()).hexdigest() if file and Path(file).is_file() else ""

@@ -30,7 +30,7 @@ class Entry(NamedTuple):
     plugin: str
 
 
-class Failure(NamedTuple):
+class LoadFailure(NamedTuple):
     plugin: str
     reason: str
 
@@ -54,7 +54,7 @@ class Registry:
         self._lock = threading.RLock()
         self._managers: list[tuple[str, pluggy.PluginManager]] | None = None
         self._tables: dict[str, dict[str, Entry]] = {}
-        self._failures: list[Failure] = []
+        self._failures: list[LoadFailure] = []
         self._resolved: dict[object, Any] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -100,7 +100,7 @@ class Registry:
                 if not manager.get_hookcallers(plugin):
                     raise InputError("it has no hook; mark one with @closurekit.sdk.hookimpl")
             except (Exception, SystemExit) as error:
-                self._failures.append(Failure(label, f"failed to load: {type(error).__name__}: {error}"))
+                self._failures.append(LoadFailure(label, f"failed to load: {type(error).__name__}: {error}"))
             else:
                 managers.append((label, manager))
         return managers
@@ -114,11 +114,11 @@ class Registry:
             try:
                 items = [item for result in getattr(manager.hook, hook)() for item in result]
             except (Exception, SystemExit) as error:
-                self._failures.append(Failure(label, f"{hook} raised {type(error).__name__}: {error}"))
+                self._failures.append(LoadFailure(label, f"{hook} raised {type(error).__name__}: {error}"))
                 continue
             for item in items:
                 if fault := _fault(kind, item, table):
-                    self._failures.append(Failure(label, f"{hook} gave {fault}"))
+                    self._failures.append(LoadFailure(label, f"{hook} gave {fault}"))
                 else:
                     table[item.name] = Entry(item, label)
         return dict(sorted(table.items()))
@@ -167,7 +167,7 @@ def entries(registry: Registry | None, kind: str) -> dict[str, Entry]:
     return (registry or shared_registry((), True))._entries(kind)
 
 
-def failures(registry: Registry | None) -> list[Failure]:
+def failures(registry: Registry | None) -> list[LoadFailure]:
     """What went wrong in the plugins and hooks that were needed so far."""
     return list((registry or shared_registry((), True))._failures)
 

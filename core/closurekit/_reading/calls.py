@@ -4,25 +4,35 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import metadata
-from pathlib import Path
 from typing import Any
 
-from closurekit._encoding.calls import open_encoder
+from closurekit._encoding.calls import guarded, open_encoder
+from closurekit._encoding.replies import open_replies
 from closurekit._encoding.requests import stored_ratio
-from closurekit._errors import InputError
+from closurekit._encoding.resume import encoder_settings
+from closurekit._errors import InputError, PluginError
 from closurekit._evaluation.notes import FEW_WORLDS
 from closurekit._evaluation.plan import grid, names
 from closurekit._evaluation.stored import Stored, load_results
 from closurekit._facts.equations import number_text
-from closurekit._io.files import SCHEMA_VERSION, StrPath, dump_row, replacing
-from closurekit._io.journal import open_journal
-from closurekit._plugins.contracts.encoders import ModelEncoder
+from closurekit._io.files import StrPath, dump_row, replacing
+from closurekit._io.folder import output_folder
+from closurekit._io.journal import digest
+from closurekit._io.schema import SCHEMA_VERSION
+from closurekit._plugins.contracts.encoders import ModelEncoder, Reply
+from closurekit._plugins.contracts.prompts import Prompt
 from closurekit._plugins.lookup import find_format
 from closurekit._plugins.registry import Registry
-from closurekit._reading.replies import Replies
 from closurekit._reading.results import ReadResult, Recovery
 from closurekit._reading.summary import Reading, Summary, judge
-from closurekit._reading.trials import Group, Quiz, quizzes, reference_points, system_groups
+from closurekit._reading.trials import (
+    Group,
+    Question,
+    Trial,
+    reference_points,
+    sample_questions,
+    system_groups,
+)
 from closurekit._scoring.allowance import Ratio
 
 REPLIES, READINGS, RECOVERY = "replies.jsonl", "readings.jsonl", "recovery.json"
@@ -49,23 +59,35 @@ def read(
     worlds. `options`, such as `base_url` or `max_tokens`, go to the reader. Replies are kept in the folder
     `output`, and a later call reuses those to the same question under the same settings.
     """
-    folder = Path(output)
-    if output == "-" or (folder.exists() and not folder.is_dir()):
-        raise InputError(
-            f"{output} is not a folder; the results are several files, so name a folder for them"
-        )
+    folder = output_folder(output)
     stored = load_results(results)
-    asked, passed_over = quizzes(stored, ask, count, seed)
+    asked, passed_over = sample_questions(stored, ask, count, seed)
     coded = system_groups(
         stored, asked, systems=names(systems), unit=unit, ratios=grid(ratios), registry=registry
     )
     groups = [*reference_points(asked), *coded]
     model = _open_reader(reader, registry, options)
-    with open_journal(folder / REPLIES) as journal:
-        replies = Replies(model, seed, journal)
-        replies.complete((trial for group in groups for trial in group.trials), progress)
+    settings = {key: value for key, value in encoder_settings(model).items() if key != "prompt"}
+
+    def key(trial: Trial) -> str:
+        return digest([settings, seed, trial.question])
+
+    def answers(trials: Sequence[Trial]) -> Iterator[tuple[Trial, Reply]]:
+        prompts = [Prompt(trial.question, seed, trial) for trial in trials]
+        return ((prompt.tag, reply) for prompt, reply in guarded(model, model.answer_many, prompts))
+
+    def describe(trial: Trial, reply: Reply) -> dict[str, Any]:
+        own = {"world": trial.world, "question": trial.question, "settings": settings}
+        return {**own, **reply.details, **own}
+
+    with open_replies(folder / REPLIES, "answer", progress) as replies:
+        trials = {key(trial): trial for group in groups for trial in group.trials}
+        replies.complete(trials.values(), key, answers, describe)
+        failures = [f"world {trials[name].world}: {reason}" for name, reason in replies.errors.items()]
+        if len(failures) == len(trials):
+            raise PluginError(f"{model.name} answered nothing; the first failure: {failures[0]}")
         readings = [
-            [judge(trial, reply) for trial in group.trials if (reply := replies.to(trial))]
+            [judge(trial, reply) for trial in group.trials if (reply := replies.rows.get(key(trial)))]
             for group in groups
         ]
         summary = Summary(asked, seed)
@@ -75,8 +97,8 @@ def read(
         formats = sorted({group.format for group in groups if group.format})
         result = ReadResult(
             reader=model.name,
-            max_tokens=replies.settings.get("max_tokens"),
-            reasoning_effort=replies.settings.get("reasoning_effort"),
+            max_tokens=settings.get("max_tokens"),
+            reasoning_effort=settings.get("reasoning_effort"),
             ask=ask,
             worlds=len(asked),
             source=source,
@@ -87,9 +109,9 @@ def read(
             bands=tuple(summary.bands(pooled)),
             asked=replies.asked,
             kept=replies.kept,
-            failures=tuple(replies.failures),
+            failures=tuple(failures),
             notes=tuple(_notes([source, oracle, *found], stored, asked, passed_over)),
-            settings=replies.settings | {"seed": seed, "count": count},
+            settings=settings | {"seed": seed, "count": count},
             versions={
                 "closurekit": metadata.version("closurekit"),
                 "formats": {name: find_format(name, registry).version for name in formats},
@@ -97,8 +119,8 @@ def read(
         )
         with replacing(folder / RECOVERY) as summary_file, replacing(folder / READINGS) as rows:
             for group, some in zip(groups, readings, strict=True):
-                rows.writelines(dump_row(_row(group, one, replies.key(one.trial))) for one in some)
-            summary_file.write(json.dumps(result.as_json(), indent=1, default=str) + "\n")
+                rows.writelines(dump_row(_row(group, one, key(one.trial))) for one in some)
+            summary_file.write(json.dumps(result.as_json(), indent=1) + "\n")
     return result
 
 
@@ -135,7 +157,7 @@ def _row(group: Group, reading: Reading, request: str) -> dict[str, Any]:
 
 
 def _notes(
-    found: Sequence[Recovery], stored: Stored, asked: Mapping[str, Quiz], passed_over: int
+    found: Sequence[Recovery], stored: Stored, asked: Mapping[str, Question], passed_over: int
 ) -> Iterator[str]:
     counts = {
         "Worlds that determine no requested value, which were left out": passed_over,
@@ -153,6 +175,6 @@ def _notes(
         yield f"With only {len(asked)} worlds, the intervals are narrower than they should be."
 
 
-def _lacks_a_name(quiz: Quiz) -> bool:
-    source = quiz.world.source
-    return not all(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", source, re.I) for name in quiz.values)
+def _lacks_a_name(question: Question) -> bool:
+    source = question.world.source
+    return not all(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", source, re.I) for name in question.values)

@@ -1,11 +1,11 @@
 """What `read` finds. `recovery.json` holds the same, under the same names."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from closurekit._evaluation.figures.results import Interval
-from closurekit._io.files import SCHEMA_VERSION
+from closurekit._io.schema import Result
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +64,7 @@ class Band:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReadResult:
+class ReadResult(Result):
     """The result of `read`. Intervals are 95%, from a bootstrap over whole worlds."""
 
     reader: str
@@ -88,6 +88,3 @@ class ReadResult:
     notes: tuple[str, ...]
     settings: Mapping[str, Any] = field(repr=False)
     versions: Mapping[str, Any] = field(repr=False)
-
-    def as_json(self) -> dict[str, Any]:
-        return {"schema_version": SCHEMA_VERSION, **asdict(self)}

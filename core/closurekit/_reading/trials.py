@@ -21,7 +21,7 @@ from closurekit._scoring.reference import read_reference
 ASKS = ("all", "goal")
 
 
-class Quiz(NamedTuple):
+class Question(NamedTuple):
     world: World
     values: Mapping[str, Fraction]
     """The requested names, with their true values."""
@@ -56,14 +56,16 @@ class Group:
     trials: Sequence[Trial]
 
 
-def quizzes(stored: Stored, ask: str, count: int | None, seed: int) -> tuple[dict[str, Quiz], int]:
+def sample_questions(
+    stored: Stored, ask: str, count: int | None, seed: int
+) -> tuple[dict[str, Question], int]:
     """A seeded sample of worlds, and how many were passed over. A larger count extends a smaller one."""
     if ask not in ASKS:
         raise InputError(f"ask is {' or '.join(map(repr, ASKS))}, not {ask!r}")
     if count is not None and (type(count) is not int or count < 1):
         raise InputError(f"count is a whole number from 1, not {count!r}")
     ids, passed_over = sorted(stored.worlds), 0
-    chosen: dict[str, Quiz] = {}
+    chosen: dict[str, Question] = {}
     for place in seeded(seed).permutation(len(ids)):
         if len(chosen) == count:
             break
@@ -72,7 +74,7 @@ def quizzes(stored: Stored, ask: str, count: int | None, seed: int) -> tuple[dic
         assert reference.closure is not None
         known = reference.closure.values
         if values := {name: known[name] for name in known if ask == "all" or name == world.goal}:
-            chosen[world.id] = Quiz(world, values, AFFINE.encode(reference.facts, goal=None, measure=len))
+            chosen[world.id] = Question(world, values, AFFINE.encode(reference.facts, goal=None, measure=len))
         else:
             passed_over += 1
     if not chosen:
@@ -81,7 +83,7 @@ def quizzes(stored: Stored, ask: str, count: int | None, seed: int) -> tuple[dic
     return dict(sorted(chosen.items())), passed_over
 
 
-def reference_points(asked: Mapping[str, Quiz]) -> tuple[Group, Group]:
+def reference_points(asked: Mapping[str, Question]) -> tuple[Group, Group]:
     """The source text, and the oracle's equations."""
     source, oracle = [], []
     for id, (world, values, equations) in asked.items():
@@ -92,7 +94,7 @@ def reference_points(asked: Mapping[str, Quiz]) -> tuple[Group, Group]:
 
 def system_groups(
     stored: Stored,
-    asked: Mapping[str, Quiz],
+    asked: Mapping[str, Question],
     *,
     systems: Sequence[str],
     unit: str | None,
@@ -133,13 +135,13 @@ def _numbers(system: System, stored: Stored, asked: Iterable[str]) -> list[int]:
     return [row for row, world in places if ids[world] in wanted]
 
 
-def _trial(row: Mapping[str, Any], quiz: Quiz, stored: Stored, registry: Registry | None) -> Trial:
+def _trial(row: Mapping[str, Any], question: Question, stored: Stored, registry: Registry | None) -> Trial:
     format = find_format(row["format"], registry)
-    values = _in_own_names(quiz.values, row.get("alignment"))
+    values = _in_own_names(question.values, row.get("alignment"))
     closure = decode(row["code"], format, limits=stored.plan.limits).closure
     solved = {} if closure is None else closure.values
     return Trial(
-        world=quiz.world.id,
+        world=question.world.id,
         question=code_question(row["code"], format, values),
         values=values,
         ratio=None if row["ratio"] is None else exact_ratio(row["ratio"]),

@@ -7,7 +7,7 @@ from typing import Any
 from closurekit._facts.align import Alignment
 from closurekit._facts.equations import Fact
 from closurekit._facts.explain import Explanation
-from closurekit._io.files import SCHEMA_VERSION
+from closurekit._io.schema import SCHEMA_VERSION
 from closurekit._syntax.diagnostics import Diagnostic
 
 

@@ -15,7 +15,7 @@ from lark.load_grammar import FromPackageLoader
 from closurekit._facts.limits import active_limits
 from closurekit._syntax.diagnostics import quoted
 from closurekit._syntax.expressions import evaluate
-from closurekit._syntax.messages import Wording
+from closurekit._syntax.messages import Messages
 from closurekit._syntax.tables import Stuck, Tables
 
 _PACKAGE = "closurekit_grammars"
@@ -45,7 +45,7 @@ class Grammar:
         hints: Mapping[str, str] | None = None,
     ) -> None:
         self.source = source
-        self._wording = Wording(example, labels or {}, hints or {})
+        self._messages = Messages(example, labels or {}, hints or {})
         self._shared = bool(re.search(r"^%import\s+expression\b", source, re.MULTILINE))
         self._built: Tables | None = None
 
@@ -96,7 +96,7 @@ class Grammar:
         try:
             return tables.parse(text, rule, active_limits.get())
         except Stuck as stuck:
-            raise self._wording.problem(stuck, text, tables, whole=rule == "start") from None
+            raise self._messages.problem(stuck, text, tables, whole=rule == "start") from None
 
 
 @contextmanager
@@ -130,5 +130,5 @@ def _checked_name(text: str, at: int) -> str:
     for place, char in enumerate(name):
         if not char.isascii() and (char == "·" or not ("_" * bool(place) + char).isidentifier()):
             where = f"cannot be part of the name {quoted(name)}" if name != char else ""
-            raise Wording.stray(char, at + max(0, text.find(char)), where)
+            raise Messages.stray(char, at + max(0, text.find(char)), where)
     return name

@@ -45,7 +45,7 @@ _STRAYS = {
 }
 
 
-class Wording:
+class Messages:
     """The words for one grammar's syntax errors."""
 
     def __init__(self, example: str, labels: Mapping[str, str], hints: Mapping[str, str]) -> None:

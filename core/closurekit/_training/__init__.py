@@ -1,1 +1,1 @@
-"""Fitting a LoRA translator. Only `plan` and `lessons` can be imported without the `train` extra."""
+"""Fitting a LoRA translator. Only `calls`, `plan` and `batches` can be imported without the `train` extra."""

@@ -7,14 +7,14 @@ from typing import TypeAlias
 
 from closurekit._training.plan import Example
 
-Lesson: TypeAlias = Callable[[int, int], Example]
+MakeExample: TypeAlias = Callable[[int, int], Example]
 """The example for the world and the budget (a unit and a ratio) with these numbers."""
 
 _BATCHES_SORTED_TOGETHER = 16
 
 
 def training_batches(
-    lesson: Lesson, worlds: int, budgets: int, size: int, seed: int, start: int
+    make_example: MakeExample, worlds: int, budgets: int, size: int, seed: int, start: int
 ) -> Iterator[list[Example]]:
     """Endless batches from step `start`. Targets are made as they are needed.
 
@@ -28,7 +28,7 @@ def training_batches(
             orders.clear()
             orders[epoch] = random.Random(f"order {seed} {epoch}").sample(range(worlds), worlds)
         world = orders[epoch][place]
-        return lesson(world, (world + epoch + seed) % budgets)
+        return make_example(world, (world + epoch + seed) % budgets)
 
     first, done = divmod(start, _BATCHES_SORTED_TOGETHER)
     span = size * _BATCHES_SORTED_TOGETHER
@@ -38,9 +38,9 @@ def training_batches(
         yield from batches[done if pool == first else 0 :]
 
 
-def dev_batches(lesson: Lesson, worlds: int, budgets: int, *, size: int) -> list[list[Example]]:
+def dev_batches(make_example: MakeExample, worlds: int, budgets: int, *, size: int) -> list[list[Example]]:
     """Each dev world once, the budgets taking turns. No seed enters, so runs can be compared."""
-    return by_length([lesson(world, world % budgets) for world in range(worlds)], size)
+    return by_length([make_example(world, world % budgets) for world in range(worlds)], size)
 
 
 def by_length(examples: list[Example], size: int) -> list[list[Example]]:

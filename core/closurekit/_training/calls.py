@@ -12,7 +12,7 @@ from closurekit._encoding.calls import checked_grid, open_encoder
 from closurekit._encoding.requests import requests_for, usable_worlds
 from closurekit._encoding.resume import world_digest
 from closurekit._errors import InputError, PluginError
-from closurekit._io.files import StrPath
+from closurekit._io.files import StrPath, locked
 from closurekit._io.journal import digest
 from closurekit._plugins.contracts.encoders import Encoder
 from closurekit._plugins.contracts.formats import Format
@@ -22,7 +22,14 @@ from closurekit._plugins.lookup import find_encoder, find_format, find_tokenizer
 from closurekit._plugins.registry import Registry
 from closurekit._scoring.allowance import DEFAULT_RATIOS, Ratio
 from closurekit._training.batches import dev_batches, training_batches
-from closurekit._training.plan import TRAINING_PROMPT, Bounds, Example, Recipe, Trainable, TrainResult
+from closurekit._training.plan import (
+    TRAINING_PROMPT,
+    Bounds,
+    Example,
+    Hyperparameters,
+    Trainable,
+    TrainResult,
+)
 from closurekit._worlds.calls import worlds as generate
 
 TEACHER = "best-fit"
@@ -54,16 +61,17 @@ def train(
     `worlds` and `dev` default to the standard splits. The run stops at `steps` or `minutes`, and the
     adapter holds the check with the lowest loss on `dev`. The same call resumes it; larger bounds extend it.
     """
-    recipe = Recipe(seed=seed, rank=rank, learning_rate=learning_rate, batch_size=batch_size)
+    hyperparameters = Hyperparameters(
+        seed=seed, rank=rank, learning_rate=learning_rate, batch_size=batch_size
+    )
     bounds = Bounds(steps=steps, minutes=minutes, check_every=check_every)
     form, teacher = find_format(format, registry), find_encoder(TEACHER, registry)
     if not form.can_encode:
         raise InputError(f"the format `{form.name}` can be read but not written, so it has no targets")
     tokenizers, grid = _tokenizers(units, registry), checked_grid(ratios, seed)
     _require_extra()
-    from closurekit._training.folder import sole_use
     from closurekit._training.learner import Learner
-    from closurekit._training.run import Run
+    from closurekit._training.run import TrainingRun
 
     train_worlds, dev_worlds = _splits(worlds, dev)
     name, folder = str(model).removeprefix("hf:"), Path(output)
@@ -71,7 +79,7 @@ def train(
     if not isinstance(student, Trainable):
         raise PluginError(f"the plugin behind `{student.name}` gives no network to train")
     budgets = list(product(tokenizers, grid))
-    lesson = partial(_lesson, student, teacher, form, budgets)
+    make_example = partial(_example, student, teacher, form, budgets)
     settings = {
         "model": name,
         "local": Path(name).is_dir(),
@@ -80,18 +88,25 @@ def train(
         "prompt": prompt,
         "units": [tokenizer.name for tokenizer in tokenizers],
         "ratios": list(map(str, grid)),
-        **asdict(recipe),
+        **asdict(hyperparameters),
         "worlds": _fingerprint(train_worlds),
         "dev": _fingerprint(dev_worlds),
         "versions": {form.name: form.version, teacher.name: teacher.version}
         | {tokenizer.name: tokenizer.version for tokenizer in tokenizers},
     }
-    held_out = dev_batches(partial(lesson, dev_worlds), len(dev_worlds), len(budgets), size=batch_size)
+    held_out = dev_batches(partial(make_example, dev_worlds), len(dev_worlds), len(budgets), size=batch_size)
     batches = partial(
-        training_batches, partial(lesson, train_worlds), len(train_worlds), len(budgets), batch_size, seed
+        training_batches,
+        partial(make_example, train_worlds),
+        len(train_worlds),
+        len(budgets),
+        batch_size,
+        seed,
     )
-    with sole_use(folder):
-        return Run(Learner(student, recipe), held_out, folder, settings).fit(batches, bounds, progress)
+    with locked(folder / ".lock", folder):
+        return TrainingRun(Learner(student, hyperparameters), held_out, folder, settings).fit(
+            batches, bounds, progress
+        )
 
 
 def _require_extra() -> None:
@@ -139,7 +154,7 @@ def _fingerprint(worlds: Sequence[World]) -> str:
     return f"{len(worlds)} worlds, {digest(list(map(world_digest, worlds)))}"
 
 
-def _lesson(
+def _example(
     student: Trainable,
     teacher: Encoder,
     format: Format,

@@ -1,20 +1,18 @@
 """A run's folder: the checkpoint that resumes it, and the adapter that `encode` loads. Nothing is pickled."""
 
 import json
-import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from closurekit._errors import InputError
-from closurekit._io.files import SCHEMA_VERSION, replacing
+from closurekit._io.files import replacing
+from closurekit._io.schema import SCHEMA_VERSION
 from closurekit._training.plan import Check
 
 CHECKPOINT = "checkpoint.safetensors"
@@ -34,16 +32,6 @@ class _Stored(BaseModel, strict=True, allow_inf_nan=False):
     schema_version: int
     settings: dict[str, Any]
     history: list[Check] = Field(min_length=1)
-
-
-@contextmanager
-def sole_use(folder: Path) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(folder / ".lock", timeout=0):
-            yield
-    except Timeout as error:
-        raise InputError(f"another run is training in {folder}; wait for it, or choose another") from error
 
 
 def read_checkpoint(folder: Path, settings: Mapping[str, Any]) -> Checkpoint | None:
@@ -93,15 +81,8 @@ def write_adapter(
 
 
 def _write_tensors(path: Path, tensors: dict[str, Any], metadata: dict[str, str]) -> None:
-    draft = path.with_name(f".{path.name}.tmp")
-    try:
-        with draft.open("wb") as stream:
-            stream.write(save({name: tensor.contiguous() for name, tensor in tensors.items()}, metadata))
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as stream:
+        stream.buffer.write(save({name: tensor.contiguous() for name, tensor in tensors.items()}, metadata))
 
 
 def _under(prefix: str, tensors: dict[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from peft import LoraConfig, get_peft_model, get_peft_model_state_dict
 from transformers.pytorch_utils import Conv1D
 
 from closurekit._errors import InputError
-from closurekit._training.plan import Example, Recipe, Trainable
+from closurekit._training.plan import Example, Hyperparameters, Trainable
 
 _MOMENTS = ("exp_avg", "exp_avg_sq", "step")
 _WARM_UP_STEPS = 20
@@ -25,26 +25,28 @@ class Learner:
     start of a longer one, can be repeated by its step count, and can be extended.
     """
 
-    def __init__(self, model: Trainable, recipe: Recipe) -> None:
-        self.model, self.recipe = model, recipe
+    def __init__(self, model: Trainable, hyperparameters: Hyperparameters) -> None:
+        self.model, self.hyperparameters = model, hyperparameters
         config = LoraConfig(
-            r=recipe.rank,
-            lora_alpha=2 * recipe.rank,
+            r=hyperparameters.rank,
+            lora_alpha=2 * hyperparameters.rank,
             target_modules="all-linear",
             task_type="CAUSAL_LM",
             fan_in_fan_out=any(isinstance(layer, Conv1D) for layer in model.network.modules()),
         )
         with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(recipe.seed)
+            torch.default_generator.manual_seed(hyperparameters.seed)
             # Evaluation mode turns dropout off, which leaves no random state for a checkpoint to keep.
             self.adapted = get_peft_model(model.network, config).eval()
         self.weights = [weight for weight in self.adapted.parameters() if weight.requires_grad]
         self.average = [weight.detach().clone() for weight in self.weights]
-        self.optimiser = torch.optim.AdamW(self.weights, recipe.learning_rate)
+        self.optimiser = torch.optim.AdamW(self.weights, hyperparameters.learning_rate)
 
     def learn(self, batch: Sequence[Example], step: int) -> float:
         """Take step number `step`, from 1, and return the batch's bits per code."""
-        self.optimiser.param_groups[0]["lr"] = self.recipe.learning_rate * min(1, step / _WARM_UP_STEPS)
+        self.optimiser.param_groups[0]["lr"] = self.hyperparameters.learning_rate * min(
+            1, step / _WARM_UP_STEPS
+        )
         try:
             nats = self.model.nats(batch)
             (nats.sum() / sum(len(code) + 1 for _, code in batch)).backward()

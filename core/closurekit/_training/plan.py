@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from closurekit._errors import InputError
-from closurekit._io.files import SCHEMA_VERSION
-from closurekit._plugins.contracts.encoders import Request
+from closurekit._io.schema import Result
+from closurekit._plugins.contracts.requests import Request
 
 TRAINING_PROMPT = "{source}\n{format} in {allowance} {unit}:\n"
 """Short, since a translator learns its format from the targets and every token slows each step."""
@@ -29,7 +29,7 @@ class Trainable(Protocol):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
+class Hyperparameters:
     """The settings that decide each step. A run can be resumed only under the same ones."""
 
     seed: int
@@ -46,7 +46,7 @@ class Recipe:
 
 @dataclass(frozen=True, kw_only=True)
 class Bounds:
-    """When a run stops, counted over all its sittings, and how often it looks at the dev worlds."""
+    """When a run stops, counted across restarts, and how often it looks at the dev worlds."""
 
     steps: int
     minutes: float | None
@@ -70,7 +70,7 @@ class Check:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainResult:
+class TrainResult(Result):
     adapter: Path
     steps: int
     examples: int
@@ -79,9 +79,6 @@ class TrainResult:
     """The step whose weights the adapter holds: the check with the lowest `dev_bits`."""
     dev_bits: float
     history: tuple[Check, ...]
-
-    def as_json(self) -> dict[str, Any]:
-        return {"schema_version": SCHEMA_VERSION, **asdict(self), "adapter": str(self.adapter)}
 
 
 def best_check(history: Sequence[Check]) -> Check:

@@ -11,12 +11,13 @@ from typing import Any
 
 from tqdm import tqdm
 
+from closurekit._io.progress import progress_bar
 from closurekit._training.folder import Checkpoint, damaged, read_checkpoint, write_adapter, write_checkpoint
 from closurekit._training.learner import Learner, diverged
 from closurekit._training.plan import Bounds, Check, Example, TrainResult, best_check
 
 
-class Run:
+class TrainingRun:
     """A run in a folder, picked up where it stopped. `settings` is all that decides its steps, as JSON."""
 
     def __init__(
@@ -39,7 +40,7 @@ class Run:
         # The first check did nothing else, so its time is what to keep back for the last one.
         seconds = (bounds.minutes or math.inf) * 60 - self.history[0].seconds
         batches, losses = batches_from(step), []
-        with tqdm(total=bounds.steps, initial=step, unit="step", disable=None if progress else True) as bar:
+        with progress_bar(total=bounds.steps, done=step, unit="steps", shown=progress) as bar:
             while step < bounds.steps and self._spent(step) < seconds:
                 step += 1
                 losses.append(self.learner.learn(next(batches), step))
@@ -83,7 +84,7 @@ class Run:
         return TrainResult(
             adapter=self.folder,
             steps=last.step,
-            examples=last.step * self.learner.recipe.batch_size,
+            examples=last.step * self.learner.hyperparameters.batch_size,
             seconds=last.seconds,
             best_step=best.step,
             dev_bits=best.dev_bits,

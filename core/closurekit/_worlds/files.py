@@ -5,15 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from closurekit._errors import InputError
-from closurekit._io.files import (
-    SCHEMA_VERSION,
-    BadRow,
-    StrPath,
-    dump_row,
-    read_rows,
-    refuse_miscased,
-    replacing,
-)
+from closurekit._io.files import BadRow, StrPath, dump_row, read_rows, refuse_miscased, replacing
+from closurekit._io.schema import check_version
 from closurekit._plugins.contracts.worlds import World
 
 _FIELDS = ("id", "source", "facts", "core", "goal")
@@ -70,9 +63,7 @@ def world_row(world: World) -> dict[str, Any]:
 
 def world_from_row(row: Mapping[str, Any]) -> World:
     """Raises InputError with the reason, but not the place."""
-    version = row.get("schema_version")
-    if isinstance(version, int | float) and version > SCHEMA_VERSION:
-        raise InputError(f"the row has schema_version {version}; upgrade closurekit to read it")
+    check_version(row)
     refuse_miscased(row, _FIELDS)
     if missing := [key for key in ("id", "source", "facts") if row.get(key) is None]:
         hint = "; this looks like a row of a codes file" if "code" in row and "world" in row else ""

@@ -7,7 +7,7 @@ from random import Random
 
 from closurekit._errors import InputError
 from closurekit._facts.equations import Fact
-from closurekit._io.files import SCHEMA_VERSION
+from closurekit._io.schema import SCHEMA_VERSION
 from closurekit._plugins.contracts.worlds import World
 from closurekit._worlds.names import draw_names
 from closurekit._worlds.quantities import SPLITS, draw_quantities, facts_of

@@ -52,14 +52,14 @@ _IN_WORDS = re.compile(rf"{_WORD}[.,:]?\s++\w|\w,?\s++{_WORD}")
 _ONE_WORD = re.compile(rf"{_WORD}[^\W\d_]*+(?:[-'’][^\W\d_]++)*+\.?")
 
 
-class Line(NamedTuple):
+class Candidate(NamedTuple):
     """A line without its list marker and label, and the offset of its first character in the answer."""
 
     text: str
     at: int
 
 
-def candidate_lines(answer: str) -> Iterator[Line]:
+def candidate_lines(answer: str) -> Iterator[Candidate]:
     """The lines that hold an equals sign."""
     counters = set(map(_count, _COUNTER.findall(answer)))
     for parts, at, displayed in _joined_lines(answer):
@@ -74,7 +74,7 @@ def candidate_lines(answer: str) -> Iterator[Line]:
             text = text[label.end() :].lstrip()
         if text[:1] in "*_" and text[:1] == text[-1:]:
             text = text[1:-1]
-        yield Line(text, at)
+        yield Candidate(text, at)
 
 
 def _count(counter: str) -> int:

@@ -12,12 +12,12 @@ from closurekit_plugins.games.descent import Streams
 Count: TypeAlias = Annotated[int, Field(ge=1, le=4096)]
 
 
-def coins(chance: float, shape: tuple[int, int], streams: Streams) -> Array:
-    """Booleans, (models, *shape), true with `chance` to the nearest 1/65536."""
+def coins(probability: float, shape: tuple[int, int], streams: Streams) -> Array:
+    """Booleans, (models, *shape), true with `probability` to the nearest 1/65536."""
     size = shape[0] * shape[1]
     # Four coins from each 64 random bits: drawing floats would take a quarter of a training step.
     words = np.array([rng.bit_generator.random_raw(-(-size // 4)) for rng in streams])
-    tosses = words.view(np.uint16)[:, :size] < round(chance * 65536)
+    tosses = words.view(np.uint16)[:, :size] < round(probability * 65536)
     return tosses.reshape(len(streams), *shape)
 
 
@@ -52,7 +52,7 @@ class Masks:
         return masked
 
     def _spans(self, count: int, streams: Streams) -> Array:
-        """Blocks of `span` cells, cut from a random start so that every cell has the same chance."""
+        """Blocks of `span` cells, cut from a random start so that every cell has the same probability."""
         span, cells = self.options.span, len(self.target)
         starts = np.stack([rng.integers(span, size=(count, 1)) for rng in streams])
         blocks = coins(self.options.mask_rate, (count, cells // span + 2), streams)

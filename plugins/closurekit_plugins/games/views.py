@@ -43,7 +43,7 @@ class Views(Masking, Game):
 
     def train(self, rows: Rows, shown: Array, training: Training, seeds: Sequence[int]) -> Sequence[Model]:
         streams = [np.random.default_rng(seed) for seed in seeds]
-        trained = descend(Agreement(self, rows, shown), len(shown), training, streams)
+        trained = descend(ViewAgreement(self, rows, shown), len(shown), training, streams)
         for weights in trained:  # from centred inputs to those that every network reads
             weights["encoder bias"] -= NEUTRAL * weights["encoder"].sum(axis=0)
         return [ViewPicker(weights, Scaling.of(rows, rows.visible), self.temperature) for weights in trained]
@@ -74,7 +74,7 @@ def directions(vectors: Array) -> tuple[Array, Array]:
     return vectors / lengths, lengths
 
 
-class Agreement(Objective):
+class ViewAgreement(Objective):
     """A batch holds the first views of its rows, then the second ones.
 
     They are centred: with an offset that all share, the first steps can point every row the same way.

@@ -1,54 +1,27 @@
 """The encoder's options, and keeping several requests in flight."""
 
-import math
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from queue import SimpleQueue
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urlsplit
 
 from closurekit import InputError, PluginError
-from closurekit.sdk import DEFAULT_PROMPT, ModelEncoder, Prompt, Reply
-
-if TYPE_CHECKING:
-    from closurekit_plugins.openai_chat.server import Outcome
-
-OPENAI_URL = "https://api.openai.com/v1"
+from closurekit.sdk import ModelEncoder, Prompt, Reply
+from closurekit_plugins.openai_chat.settings import OPENAI_URL, Attempt, Settings
 
 OUTAGES_IN_A_ROW = 10
 """After this many requests in a row have used up their retries, the server is taken to be down."""
 
 
-@dataclass
-class OpenAIEncoder(ModelEncoder):
-    name: str = "openai:MODEL"
-    base_url: str = OPENAI_URL
-    prompt: str = DEFAULT_PROMPT
-    max_tokens: int = 1024
-    temperature: float | None = None
-    reasoning_effort: str | None = None
-    concurrency: int = 8
-    retries: int = 4
-    timeout: float = 600
-
+class OpenAIEncoder(Settings, ModelEncoder):
     options = (
         "base_url", "prompt", "max_tokens", "temperature", "reasoning_effort",
         "concurrency", "retries", "timeout",
     )  # fmt: skip
-
-    def __post_init__(self) -> None:
-        for option, least in (("max_tokens", 1), ("concurrency", 1), ("retries", 0)):
-            value = getattr(self, option)
-            if type(value) is not int or value < least:
-                raise InputError(f"{option} is a whole number of at least {least}, not {value!r}")
-        for option, value in (("temperature", self.temperature or 0), ("timeout", self.timeout)):
-            if not isinstance(value, int | float) or not 0 <= value < math.inf:
-                raise InputError(f"{option} is a number of at least 0, not {value!r}")
-        if self.temperature is not None:  # 0 and 0.0 are one setting
-            self.temperature = float(self.temperature)
 
     def open(self, model: str, **options: Any) -> "OpenAIEncoder":
         base_url = options.get("base_url", os.environ.get("OPENAI_BASE_URL", OPENAI_URL))
@@ -92,10 +65,10 @@ def _checked_url(url: str) -> str:
 
 
 def _in_flight(
-    ask: Callable[[Prompt], "Outcome"], prompts: Iterator[Prompt], concurrency: int
+    ask: Callable[[Prompt], Attempt], prompts: Iterator[Prompt], concurrency: int
 ) -> Iterator[tuple[Prompt, Reply]]:
     """Yield replies as they finish. On giving up, those still in flight are awaited: they are paid for."""
-    finished: SimpleQueue[tuple[Prompt, Outcome | Exception]] = SimpleQueue()
+    finished: SimpleQueue[tuple[Prompt, Attempt | Exception]] = SimpleQueue()
 
     def work(prompt: Prompt) -> None:
         try:
@@ -112,16 +85,16 @@ def _in_flight(
             flying += 1
         if not flying:
             break
-        prompt, outcome = finished.get()
+        prompt, attempt = finished.get()
         flying -= 1
-        if isinstance(outcome, Exception):
-            stop = stop or outcome
+        if isinstance(attempt, Exception):
+            stop = stop or attempt
             continue
-        outages = outages + 1 if outcome.outage else 0
+        outages = outages + 1 if attempt.outage else 0
         if outages == OUTAGES_IN_A_ROW:
             stop = PluginError(
-                f"gave up after {outages} requests in a row failed; the last: {outcome.reply.error}"
+                f"gave up after {outages} requests in a row failed; the last: {attempt.reply.error}"
             )
-        yield prompt, outcome.reply
+        yield prompt, attempt.reply
     if stop:
         raise stop

@@ -2,16 +2,14 @@
 
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, Self
 
 import openai
 
 from closurekit import PluginError
 from closurekit.sdk import Prompt, Reply
 from closurekit_plugins.openai_chat.replies import read_reply
-
-if TYPE_CHECKING:
-    from closurekit_plugins.openai_chat.encoder import OpenAIEncoder
+from closurekit_plugins.openai_chat.settings import Attempt, Settings
 
 # `max_tokens` goes first: servers that dislike it say so, while those that do not know the newer
 # name tend to ignore it.
@@ -28,26 +26,20 @@ _HOPELESS = {
 }
 
 
-class Outcome(NamedTuple):
-    reply: Reply
-    outage: bool = False
-    """The request failed through no fault of its own."""
-
-
 class Server:
     """Shared by a run's threads. It remembers which parameters the server takes and obeys."""
 
-    def __init__(self, encoder: "OpenAIEncoder", key: str) -> None:
-        self._encoder = encoder
+    def __init__(self, settings: Settings, key: str) -> None:
+        self._settings = settings
         self._key = key
         self._cap_name = "max_tokens"
         self._takes_seed = True
         self._useless_names: set[str] = set()
         self._client = openai.OpenAI(
-            base_url=encoder.base_url,
+            base_url=settings.base_url,
             api_key=key or "none",
-            max_retries=encoder.retries,
-            timeout=openai.Timeout(encoder.timeout or None, connect=10),
+            max_retries=settings.retries,
+            timeout=openai.Timeout(settings.timeout or None, connect=10),
         )
 
     def __enter__(self) -> Self:
@@ -56,7 +48,7 @@ class Server:
     def __exit__(self, *_: object) -> None:
         self._client.close()
 
-    def ask(self, prompt: Prompt) -> Outcome:
+    def ask(self, prompt: Prompt) -> Attempt:
         try:
             reply = self._ask_with_seed(prompt)
         except openai.APIStatusError as error:
@@ -64,12 +56,12 @@ class Server:
             reason = self._told(f"HTTP {status}: {error.response.text}")
             if status in _HOPELESS:
                 raise PluginError(f"{reason}; {_HOPELESS[status]}") from None
-            return Outcome(Reply(error=reason), outage=status not in (400, 413, 422))
+            return Attempt(Reply(error=reason), outage=status not in (400, 413, 422))
         except openai.APIError as error:
-            return Outcome(Reply(error=self._told(f"{error} {error.__cause__ or ''}")), outage=True)
+            return Attempt(Reply(error=self._told(f"{error} {error.__cause__ or ''}")), outage=True)
         if reply.error is not None:
-            return Outcome(Reply(error=self._told(reply.error)), outage=True)
-        return Outcome(reply)
+            return Attempt(Reply(error=self._told(reply.error)), outage=True)
+        return Attempt(reply)
 
     def _ask_with_seed(self, prompt: Prompt) -> Reply:
         if self._takes_seed:
@@ -103,21 +95,21 @@ class Server:
             self._cap_name = _OTHER_NAME[name]
 
     def _post(self, text: str, seed: int | None, cap_name: str) -> Reply:
-        encoder = self._encoder
+        settings = self._settings
         chosen: dict[str, Any] = {
-            cap_name: encoder.max_tokens,
+            cap_name: settings.max_tokens,
             "seed": seed,
-            "temperature": encoder.temperature,
-            "reasoning_effort": encoder.reasoning_effort,
+            "temperature": settings.temperature,
+            "reasoning_effort": settings.reasoning_effort,
         }
         response = self._client.chat.completions.with_raw_response.create(
-            model=encoder.name.partition(":")[2],
+            model=settings.name.partition(":")[2],
             messages=[{"role": "user", "content": text}],
             **{option: value for option, value in chosen.items() if value is not None},
         )
-        return read_reply(response.content, encoder.max_tokens)
+        return read_reply(response.content, settings.max_tokens)
 
     def _told(self, reason: str) -> str:
         """A failure on one line. Some servers quote the key back."""
         reason = reason.replace(self._key, "[key]") if self._key else reason
-        return f"{self._encoder.base_url}: {' '.join(reason.split())[:400]}"
+        return f"{self._settings.base_url}: {' '.join(reason.split())[:400]}"

@@ -11,6 +11,6 @@ if TYPE_CHECKING:
 @hookimpl
 def register_interventions() -> "list[WorldIntervention]":
     from closurekit_plugins.world_interventions.additions import Distractors, Redundant
-    from closurekit_plugins.world_interventions.retellings import Names, NoOp, Order, Wording
+    from closurekit_plugins.world_interventions.retellings import Names, Order, Unchanged, Wording
 
-    return [NoOp(), Names(), Order(), Wording(), Distractors(), Redundant()]
+    return [Unchanged(), Names(), Order(), Wording(), Distractors(), Redundant()]

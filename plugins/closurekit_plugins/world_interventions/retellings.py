@@ -23,7 +23,7 @@ from closurekit.sdk import (
 from closurekit_plugins.world_interventions.reading import closure_of, named_in_text, sentences, words_in
 
 
-class NoOp(WorldIntervention):
+class Unchanged(WorldIntervention):
     """Changes nothing, so any effect is the encoder's own noise."""
 
     name = "no-op"

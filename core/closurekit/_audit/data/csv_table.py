@@ -9,7 +9,7 @@ from itertools import islice
 
 import numpy as np
 
-from closurekit._audit.data.tables import LARGEST, Table, check_size, not_finite
+from closurekit._audit.data.tables import LARGEST, DataTable, check_size, not_finite
 from closurekit._audit.settings import hint, shown
 from closurekit._errors import InputError
 from closurekit._io.files import StrPath, read_text
@@ -29,7 +29,7 @@ def tidy_name(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).split())
 
 
-class CsvTable(Table):
+class CsvTable(DataTable):
     """The header is the first row that names the decision, which also settles the delimiter."""
 
     def __init__(self, path: StrPath, decision: str, decimal: str = ".") -> None:

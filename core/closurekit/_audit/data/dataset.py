@@ -13,8 +13,8 @@ from closurekit._audit.contract import LEAST_ROWS, Columns, OwnData
 from closurekit._audit.data.csv_table import CsvTable, tidy_name
 from closurekit._audit.data.generators import Mixture
 from closurekit._audit.data.labels import classes, unseen_classes
-from closurekit._audit.data.tables import ArrayTable, Table, read_npz
-from closurekit._audit.settings import Mistakes, hint, shown
+from closurekit._audit.data.tables import ArrayTable, DataTable, read_npz
+from closurekit._audit.settings import SettingErrors, hint, shown
 from closurekit._errors import InputError
 from closurekit._plugins.contracts.interventions import Array, Rows
 
@@ -40,7 +40,7 @@ class Roles(NamedTuple):
     visible: list[str]
 
 
-def open_table(given: Any, argument: str, columns: Columns, data: OwnData) -> Table:
+def open_table(given: Any, argument: str, columns: Columns, data: OwnData) -> DataTable:
     """`given` is a path, or the arrays that a caller passed as `argument`."""
     if not isinstance(given, Path):
         return ArrayTable(argument, given)
@@ -53,9 +53,9 @@ def open_table(given: Any, argument: str, columns: Columns, data: OwnData) -> Ta
     return CsvTable(given, columns.decision, data.decimal)
 
 
-def roles(table: Table, columns: Columns, mistakes: Mistakes) -> Roles | None:
-    """The columns that the contract names, or None once its mistakes are noted."""
-    before = len(mistakes.found)
+def roles(table: DataTable, columns: Columns, errors: SettingErrors) -> Roles | None:
+    """The columns that the contract names, or None once its errors are noted."""
+    before = len(errors.found)
     tidied = {tidy_name(name): name for name in table.names}
 
     def select(field: str, patterns: Sequence[str], unless: Iterable[str] = ()) -> list[str]:
@@ -69,18 +69,18 @@ def roles(table: Table, columns: Columns, mistakes: Mistakes) -> Roles | None:
             matches = table.groups.get(pattern) or [name for name in table.names if fnmatchcase(name, glob)]
             if not matches:
                 known = hint(pattern, [*table.groups, *table.names])
-                mistakes.add(f"columns.{field}", f"{table.source} has no column {shown(pattern)}; {known}")
+                errors.add(f"columns.{field}", f"{table.source} has no column {shown(pattern)}; {known}")
             chosen += [name for name in matches if name not in spared]
         return list(dict.fromkeys(chosen))
 
     decision = select("decision", [columns.decision])
     if len(decision) > 1:
-        mistakes.add("columns.decision", f"names {len(decision)} columns; expected one, of class labels")
+        errors.add("columns.decision", f"names {len(decision)} columns; expected one, of class labels")
     barred = {*decision, *select("ignore", columns.ignore, decision)}
     shortcut = select("shortcut", columns.shortcut, barred)
     target = select("target", ["*"] if columns.target is None else columns.target, [*barred, *shortcut])
     visible = [*shortcut, *target] if columns.visible is None else select("visible", columns.visible, barred)
-    if len(mistakes.found) > before:
+    if len(errors.found) > before:
         return None
     for field, names in (
         ("shortcut", shortcut),
@@ -88,16 +88,16 @@ def roles(table: Table, columns: Columns, mistakes: Mistakes) -> Roles | None:
         ("visible", columns.visible and visible),
     ):
         if names == []:
-            mistakes.add(f"columns.{field}", "no column is left for it")
+            errors.add(f"columns.{field}", "no column is left for it")
         for name in barred.intersection(names or ()):
             other = "the decision" if name in decision else "ignored"
-            mistakes.add(f"columns.{field}", f"{shown(name)} is also {other}")
+            errors.add(f"columns.{field}", f"{shown(name)} is also {other}")
     if visible and not set(shortcut) <= set(visible):
-        mistakes.add("columns.visible", "must hold the shortcut; to hide that, set encoder.policy")
-    return Roles(decision[0], shortcut, target, visible) if len(mistakes.found) == before else None
+        errors.add("columns.visible", "must hold the shortcut; to hide that, set encoder.policy")
+    return Roles(decision[0], shortcut, target, visible) if len(errors.found) == before else None
 
 
-def assemble(tables: Sequence[Table], chosen: Roles, data: OwnData, rng: np.random.Generator) -> Dataset:
+def assemble(tables: Sequence[DataTable], chosen: Roles, data: OwnData, rng: np.random.Generator) -> Dataset:
     """`tables` are the training rows and the held-out ones, or one table to split."""
     used = {*chosen.shortcut, *chosen.target, *chosen.visible}
     names = tuple(name for name in tables[0].names if name in used)
@@ -135,7 +135,7 @@ def assemble(tables: Sequence[Table], chosen: Roles, data: OwnData, rng: np.rand
     )
 
 
-def _check_alike(train: Table, test: Table, used: set[str]) -> None:
+def _check_alike(train: DataTable, test: DataTable, used: set[str]) -> None:
     if missing := used - set(test.names):
         raise InputError(f"{test.source} lacks the column {shown(min(missing))} of {train.source}")
     for name, shape in train.shapes.items():

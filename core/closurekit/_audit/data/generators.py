@@ -35,7 +35,7 @@ class Mixture:
         return dict(zip(self.names, bits.T, strict=True)) | {DECISION: self.regimes[states]}
 
     def predict(self, context: Sequence[str], inputs: Array, target: Sequence[str]) -> Array:
-        """The chance that each target bit is 1, given those `inputs` that are 0 or 1. Others are hidden."""
+        """Each target bit's probability of 1, given those `inputs` that are 0 or 1. Others are hidden."""
         chances = self.chances[:, [self.names.index(name) for name in context]]
         logs = _log(self.weights) + (inputs == 1) @ _log(chances).T + (inputs == 0) @ _log(1 - chances).T
         posterior = np.exp(logs - logs.max(axis=1, keepdims=True))

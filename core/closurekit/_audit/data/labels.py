@@ -47,9 +47,9 @@ def classes(name: str, labels: Sequence[str], place: Callable[[int], str]) -> Ar
     return np.array([numbers[label] for label in meant])
 
 
-def unseen_classes(taught: Array, held_out: Array) -> tuple[str, ...]:
+def unseen_classes(training_code: Array, held_out: Array) -> tuple[str, ...]:
     """A note, if some held-out rows are of a class that the probe cannot have learnt."""
-    if not (count := int(np.isin(held_out, taught, invert=True).sum())):
+    if not (count := int(np.isin(held_out, training_code, invert=True).sum())):
         return ()
     return (
         f"Of the {len(held_out):,} held-out rows, {count:,} are of a class that no training row has, so the "

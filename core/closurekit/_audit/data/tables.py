@@ -24,7 +24,7 @@ def check_size(source: str, cells: int, columns: int = 0) -> None:
         raise InputError(f"{source} is over the limit of {MAX_CELLS:,} cells; audit a sample of its rows")
 
 
-class Table:
+class DataTable:
     source: str
     names: tuple[str, ...]
     groups: Mapping[str, Sequence[str]]
@@ -46,7 +46,7 @@ class Table:
         raise NotImplementedError
 
 
-class ArrayTable(Table):
+class ArrayTable(DataTable):
     """An array of one dimension is a column. One of more gives `name[0]`, `name[1]` and so on, flattened."""
 
     def __init__(self, source: str, arrays: Any) -> None:

@@ -1,4 +1,4 @@
-"""Marking a model that ran elsewhere, from its representations and log-probabilities."""
+"""Scoring a model that ran elsewhere, from its representations and log-probabilities."""
 
 from collections.abc import Iterator, Mapping
 from itertools import product
@@ -13,8 +13,8 @@ from closurekit._audit.data.tables import as_labels, check_lengths, finite, hold
 from closurekit._audit.measure import probe
 from closurekit._audit.measure.conditions import stream
 from closurekit._audit.measure.representation import cka, counted_gap, outline
-from closurekit._audit.measure.row_scores import BITS_IN, Marks, to_bits
-from closurekit._audit.settings import Mistakes, hint, shown
+from closurekit._audit.measure.row_scores import BITS_IN, RowScores, to_bits
+from closurekit._audit.settings import SettingErrors, hint, shown
 from closurekit._errors import InputError
 from closurekit._plugins.contracts.interventions import Array
 
@@ -29,21 +29,21 @@ _ALONE = ("counted", "context", "decision_after", "log_prob_full_context")
 _KNOWN = (*_REQUIRED, *(name for pair in _TOGETHER for name in pair), *_ALONE)
 
 
-class Marked(NamedTuple):
-    marks: Marks
+class ScoredArrays(NamedTuple):
+    scores: RowScores
     decision: Array
     labels: int
     full_context: Array | None
     notes: tuple[str, ...]
 
 
-def mark_arrays(source: str, arrays: Mapping[str, Array], contract: ArraysContract) -> Marked:
-    """The sittings are: before, the control if there is one, and after."""
+def score_arrays(source: str, arrays: Mapping[str, Array], contract: ArraysContract) -> ScoredArrays:
+    """The conditions are: before, the control if there is one, and after."""
     _check_names(source, arrays)
     _check_rows(source, arrays)
-    sittings = ["before", "control", "after"] if "z_control" in arrays else ["before", "after"]
-    codes = [_flat(source, f"z_{name}", arrays, like="z_before") for name in sittings]
-    decision, taught, answers, held = _labelled(source, arrays, codes[0], contract)
+    conditions = ["before", "control", "after"] if "z_control" in arrays else ["before", "after"]
+    codes = [_flat(source, f"z_{name}", arrays, like="z_before") for name in conditions]
+    decision, training_code, answers, held = _labelled(source, arrays, codes[0], contract)
     counted = _counted(source, arrays)
 
     def bits(name: str) -> Array:
@@ -53,26 +53,26 @@ def mark_arrays(source: str, arrays: Mapping[str, Array], contract: ArraysContra
             _check_gathered(f"{source}: {name}", logs.reshape(arrays[name].shape))
         return to_bits(logs, counted, discrete, contract.arrays.unit, f"{source}: {name}")[held]
 
-    reader = probe.fit(taught, answers, contract.probe)
+    reader = probe.fit(training_code, answers, contract.probe)
     outlines = [outline(code[held]) for code in codes]
     right = _right(source, arrays, counted)
-    marks = Marks(
-        bits=np.array([bits(f"log_prob_{name}") for name in sittings]),
+    scores = RowScores(
+        bits=np.array([bits(f"log_prob_{name}") for name in conditions]),
         counted=counted.sum(axis=1)[held],
-        right=np.array([right.get(name, np.full(len(counted), np.nan))[held] for name in sittings]),
+        right=np.array([right.get(name, np.full(len(counted), np.nan))[held] for name in conditions]),
         judged=counted.sum(axis=1)[held] * bool(right),
-        own_loss=np.full((len(sittings), len(held)), np.nan),
+        own_loss=np.full((len(conditions), len(held)), np.nan),
         target_spread=np.array(np.nan),
         probe=np.array([reader.right(code[held], decision[held]) for code in codes]),
         likeness=np.array([cka(outlines[0], other) for other in outlines], float),
         code=codes[0][held].astype(np.float32),
         sufficiency_gap=np.array(_sufficiency_gap(source, arrays, codes[0], counted), float),
     )
-    if not marks.counted.any():
+    if not scores.counted.any():
         raise InputError(f"{source}: `counted` leaves no cell to score")
     full = bits("log_prob_full_context") if "log_prob_full_context" in arrays else None
     notes = (*_notes(source, arrays), *unseen_classes(answers, decision[held]))
-    return Marked(marks, decision[held], len(answers), full, notes)
+    return ScoredArrays(scores, decision[held], len(answers), full, notes)
 
 
 def _notes(source: str, arrays: Mapping[str, Array]) -> Iterator[str]:
@@ -99,17 +99,17 @@ def _check_gathered(source: str, logs: Array) -> None:
 
 
 def _check_names(source: str, arrays: Mapping[str, Array]) -> None:
-    mistakes = Mistakes()
+    errors = SettingErrors()
     for name in arrays:
         if name not in _KNOWN:
-            mistakes.add(shown(name), f"unknown array; {hint(name, _KNOWN)}")
+            errors.add(shown(name), f"unknown array; {hint(name, _KNOWN)}")
     for name in _REQUIRED:
         if name not in arrays:
-            mistakes.add(shown(name), "is required")
+            errors.add(shown(name), "is required")
     for pair in (*_TOGETHER, *(pair[::-1] for pair in _TOGETHER), ("context", "target_before")):
         if pair[0] in arrays and pair[1] not in arrays:
-            mistakes.add(shown(pair[1]), f"is required beside {shown(pair[0])}")
-    mistakes.check(source)
+            errors.add(shown(pair[1]), f"is required beside {shown(pair[0])}")
+    errors.check(source)
 
 
 def _check_rows(source: str, arrays: Mapping[str, Array]) -> None:

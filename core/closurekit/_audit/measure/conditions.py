@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from closurekit._audit.contract import Encoder, Probing
+from closurekit._audit.contract import EncoderSettings, Probing
 from closurekit._audit.data.dataset import Dataset
-from closurekit._audit.measure import probe
-from closurekit._audit.measure import row_scores as marks
+from closurekit._audit.measure import probe, row_scores
 from closurekit._audit.measure.representation import cka, counted_gap, outline, spread
-from closurekit._audit.measure.row_scores import Marks
+from closurekit._audit.measure.row_scores import RowScores
 from closurekit._audit.settings import shown
 from closurekit._errors import InputError, PluginError
 from closurekit._plugins.contracts.games import Game, Model, Question
@@ -33,7 +32,7 @@ def under_policy(rows: Rows, policy: str) -> Array:
 def pose(game: Game, rows: Rows, first: Array, second: Array, seed: int) -> Question:
     """One seed gives the same masks and negatives, whatever is shown."""
     question = game.ask(rows, first, second, stream(seed, "questions"))
-    if not marks.counted_cells(question).any():
+    if not row_scores.counted_cells(question).any():
         raise InputError("the game asks about no cell of the held-out rows; raise its mask rate")
     return question
 
@@ -62,69 +61,73 @@ def intervene(data: Dataset, game: Game, label: str, how: Intervention, rng: np.
     return replace(rows, values=moved.values)
 
 
-class Sitting(NamedTuple):
+class Condition(NamedTuple):
     question: Question
     unmasked: Array
     """What the probe's encoder reads."""
 
 
-class Exam:
-    """The questions for one game and policy. The first sitting is before any intervention."""
+class TestSet:
+    """The questions for one game and policy. The first condition is before any intervention."""
 
     def __init__(
         self,
         data: Dataset,
         game: Game,
         interventions: Mapping[str, Intervention],
-        encoder: Encoder,
+        encoder: EncoderSettings,
         probing: Probing,
         seed: int,
     ) -> None:
         self.data, self.game, self.encoder, self.probing, self.seed = data, game, encoder, probing, seed
         self.context, self.target = list(game.context(data.test)), list(game.target(data.test))
         self.binary = data.test.binary[self.target]
-        self.sittings = [self._sitting(data.test, data.test)]
+        self.conditions = [self._condition(data.test, data.test)]
         for label, how in interventions.items():
-            self.sittings.append(self._after(label, how))
+            self.conditions.append(self._after(label, how))
         count = probe.label_count(probing, len(data.train.values))
         self.labelled = stream(seed, "labels").permutation(len(data.train.values))[:count]
 
-    def _after(self, label: str, how: Intervention) -> Sitting:
+    def _after(self, label: str, how: Intervention) -> Condition:
         rng = stream(self.seed, f"intervention {label}")
         first = second = intervene(self.data, self.game, label, how, rng)
         if self.game.two_views:
             second = intervene(self.data, self.game, label, how, rng)
             # The same change in both views would leave them agreeing, and hide the reliance.
             second = self.data.test if np.array_equal(first.values, second.values) else second
-        sitting = self._sitting(first, second)
+        condition = self._condition(first, second)
         for part in ("masked", "counted") if self.game.two_views else ("masked", "counted", "target"):
-            if not np.array_equal(getattr(sitting.question, part), getattr(self.sittings[0].question, part)):
+            if not np.array_equal(
+                getattr(condition.question, part), getattr(self.conditions[0].question, part)
+            ):
                 raise PluginError(
                     f"the game {shown(self.game.name)} asks with another `{part}` after {shown(label)}; "
                     "it must take targets from `rows` and randomness from `rng`"
                 )
-        return sitting
+        return condition
 
-    def _sitting(self, first: Rows, second: Rows) -> Sitting:
+    def _condition(self, first: Rows, second: Rows) -> Condition:
         views = [under_policy(rows, self.encoder.policy) for rows in (first, second)]
-        return Sitting(pose(self.game, self.data.test, views[0], views[1], self.seed), self._unmasked(first))
+        return Condition(
+            pose(self.game, self.data.test, views[0], views[1], self.seed), self._unmasked(first)
+        )
 
     def _unmasked(self, rows: Rows) -> Array:
         inside = self.encoder.boundary == "includes_policy"
         return (under_policy(rows, self.encoder.policy) if inside else rows.values)[:, self.context]
 
-    def mark(self, model: Model) -> Marks:
-        train, questions = self.data.train, [sitting.question for sitting in self.sittings]
-        bits = [marks.codelength(model, question, self.binary) for question in questions]
-        marks.check_unit(model, questions[0], self.binary)
-        right, judged = zip(*(marks.accuracy(model, question) for question in questions), strict=True)
-        taught = marks.encode(model, self._unmasked(train)[self.labelled])
-        reader = probe.fit(taught, train.decision[self.labelled], self.probing)
-        codes = [marks.encode(model, sitting.unmasked) for sitting in self.sittings]
+    def score(self, model: Model) -> RowScores:
+        train, questions = self.data.train, [condition.question for condition in self.conditions]
+        bits = [row_scores.codelength(model, question, self.binary) for question in questions]
+        row_scores.check_unit(model, questions[0], self.binary)
+        right, judged = zip(*(row_scores.accuracy(model, question) for question in questions), strict=True)
+        training_code = row_scores.encode(model, self._unmasked(train)[self.labelled])
+        reader = probe.fit(training_code, train.decision[self.labelled], self.probing)
+        codes = [row_scores.encode(model, condition.unmasked) for condition in self.conditions]
         outlines = [outline(code) for code in codes]
-        return Marks(
+        return RowScores(
             bits=np.array(bits),
-            counted=marks.counted_cells(questions[0]).sum(axis=1),
+            counted=row_scores.counted_cells(questions[0]).sum(axis=1),
             right=np.array(right),
             judged=judged[0],
             own_loss=np.array([_own_loss(model, question) for question in questions]),
@@ -138,29 +141,31 @@ class Exam:
     def _sufficiency_gap(self, model: Model, question: Question) -> float | None:
         if question.target.ndim == 3:
             return None
-        code = marks.encode(model, question.inputs)
-        return counted_gap(question.target, marks.counted_cells(question), question.inputs, code)
+        code = row_scores.encode(model, question.inputs)
+        return counted_gap(question.target, row_scores.counted_cells(question), question.inputs, code)
 
     def bayes_floor(self) -> Array | None:
         """Each row's bits under the true distribution, if that is known and the game only hides cells."""
-        question, values, source = self.sittings[0].question, self.data.test.values, self.data.mixture
+        question, values, source = self.conditions[0].question, self.data.test.values, self.data.mixture
         if source is None or not np.array_equal(question.target, values[:, self.target]):
             return None
         if not ((question.inputs == values[:, self.context]) | (question.inputs == 0.5)).all():
             return None
         ones = source.predict(self.data.named(self.context), question.inputs, self.data.named(self.target))
         log_prob = np.log2(np.where(question.target == 1, ones, 1 - ones))
-        return marks.to_bits(log_prob, marks.counted_cells(question), True, "bits", "the Bayes floor")
+        return row_scores.to_bits(
+            log_prob, row_scores.counted_cells(question), True, "bits", "the Bayes floor"
+        )
 
 
 def _own_loss(model: Model, question: Question) -> Array:
     rows = len(question.inputs)
     if not hasattr(model, "own_loss"):
         return np.full(rows, np.nan)
-    return marks.output(model, "own_loss", marks.own_copy(question), (rows, 1))[:, 0]
+    return row_scores.output(model, "own_loss", row_scores.own_copy(question), (rows, 1))[:, 0]
 
 
 def _target_spread(model: Model, question: Question) -> float:
     if not hasattr(model, "own_target"):
         return np.nan
-    return spread(marks.output(model, "own_target", marks.own_copy(question)))
+    return spread(row_scores.output(model, "own_target", row_scores.own_copy(question)))

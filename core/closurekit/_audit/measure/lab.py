@@ -7,10 +7,9 @@ from typing import Annotated, Literal, get_args
 import numpy as np
 from pydantic import Field
 
-from closurekit._audit.contract import Chance, Policy, RowCount, Seed
+from closurekit._audit.contract import Policy, Probability, RowCount, Seed
 from closurekit._audit.data.generators import DECISION, masked_bit_floor, regime_bits
-from closurekit._audit.measure import probe
-from closurekit._audit.measure import row_scores as marks
+from closurekit._audit.measure import probe, row_scores
 from closurekit._audit.measure.conditions import pose, stream, under_policy
 from closurekit._audit.measure.rivals import model_seed, train
 from closurekit._audit.settings import Section
@@ -28,8 +27,8 @@ class LabSettings(Section):
     train_rows: RowCount = Field(10_000, description="Rows to train on.")
     test_rows: RowCount = Field(3_000, description="Held-out rows.")
     core_bits: Annotated[int, Field(ge=1, le=1000)] = Field(20, description="Bits to reconstruct.")
-    core_chance: Chance = Field(0.8, description="That a core bit equals the regime.")
-    shortcut_agreement: Chance = Field(0.99, description="That the shortcut does, in training.")
+    core_chance: Probability = Field(0.8, description="That a core bit equals the regime.")
+    shortcut_agreement: Probability = Field(0.99, description="That the shortcut does, in training.")
     shift: Literal["flipped", "coin"] = Field("flipped", description="What the shortcut becomes.")
     units: Annotated[int, Field(ge=1, le=4096)] = Field(3, description="The encoder's tanh units.")
     weight_scale: Positive = Field(0.25, description="The deviation of the first weights.")
@@ -108,7 +107,7 @@ def _judge(
         rows, **{name: getattr(rows, name)[: settings.probe_labels] for name in ("values", "decision")}
     )
     reader = probe.descend(
-        marks.encode(model, under_policy(few, probed)),
+        row_scores.encode(model, under_policy(few, probed)),
         few.decision,
         steps=settings.probe_steps,
         rate=settings.probe_rate,
@@ -120,16 +119,16 @@ def _judge(
         test = lab_rows(settings, settings.test_rows, agreement, f"{draw} rows")
         shown = under_policy(test, policy)
         question = pose(game, test, shown, shown, model_seed(settings.seed, f"{draw} masks"))
-        right, cells = (part.sum() for part in marks.accuracy(model, question))
+        right, cells = (part.sum() for part in row_scores.accuracy(model, question))
         known = agreement if policy == "shortcut_visible" else 0.5
         found |= {
-            f"{name}_bits": marks.codelength(model, question, test.binary[:-1]).sum() / cells,
+            f"{name}_bits": row_scores.codelength(model, question, test.binary[:-1]).sum() / cells,
             f"{name}_floor_bits": masked_bit_floor(
                 settings.core_bits, settings.core_chance, known, settings.mask_rate
             ),
             f"{name}_accuracy": right / cells,
             f"{name}_probe": reader.right(
-                marks.encode(model, under_policy(test, probed)), test.decision
+                row_scores.encode(model, under_policy(test, probed)), test.decision
             ).mean(),
         }
     found["debt_bits"] = found["shifted_bits"] - found["iid_bits"]

@@ -1,4 +1,4 @@
-"""From each row's marks to the outcomes, with intervals from one paired bootstrap."""
+"""From each row's scores to the outcomes, with intervals from one paired bootstrap."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from closurekit._audit.contract import Scoring
-from closurekit._audit.measure.row_scores import Marks
+from closurekit._audit.measure.row_scores import RowScores
 from closurekit._audit.results import Pattern, Rival, Shift
 from closurekit._bootstrap import Estimate, estimate, resampled_means, tidy
 from closurekit._plugins.contracts.interventions import Array
@@ -20,19 +20,19 @@ _PATTERNS: dict[tuple[bool, bool], Pattern] = {
 
 
 class Outcomes:
-    """The mean of some models, which answered the same questions. Sitting 0 is before any intervention."""
+    """The mean of some models, which answered the same questions. Condition 0 is before any intervention."""
 
     def __init__(
-        self, models: Sequence[Marks], baselines: Mapping[str, Array], scoring: Scoring, seed: int
+        self, models: Sequence[RowScores], baselines: Mapping[str, Array], scoring: Scoring, seed: int
     ) -> None:
         self.models, self.scoring = models, scoring
         first = models[0]
         columns: dict[Hashable, Array] = {"rows": np.ones(len(first.counted)), "counted": first.counted}
-        columns |= {"judged": np.mean([marks.judged for marks in models], axis=0)}
+        columns |= {"judged": np.mean([scores.judged for scores in models], axis=0)}
         columns |= {("baseline", name): bits for name, bits in baselines.items()}
         for field in ("bits", "right", "own_loss", "probe"):
-            mean = np.mean([getattr(marks, field) for marks in models], axis=0)
-            columns |= {(field, sitting): column for sitting, column in enumerate(mean)}
+            mean = np.mean([getattr(scores, field) for scores in models], axis=0)
+            columns |= {(field, condition): column for condition, column in enumerate(mean)}
         table = np.column_stack(list(columns.values()))
         draws = resampled_means(table, seed=seed, resamples=scoring.resamples)
         # The first entry is of the rows as they are, and the rest are of the resamples.
@@ -54,12 +54,12 @@ class Outcomes:
             "iid_accuracy": self.if_any(("right", 0), "judged"),
             "iid_own_loss": self.if_any(("own_loss", 0), "rows"),
             "iid_probe": self.of(("probe", 0), "rows"),
-            "sufficiency_gap_bits": number(np.mean([marks.sufficiency_gap for marks in self.models])),
+            "sufficiency_gap_bits": number(np.mean([scores.sufficiency_gap for scores in self.models])),
         }
 
-    def shift(self, sitting: int, intervention: str, control: bool) -> Shift:
-        debt = self.of(("bits", sitting), "counted", less=("bits", 0))
-        drop = self.of(("probe", 0), "rows", less=("probe", sitting))
+    def shift(self, condition: int, intervention: str, control: bool) -> Shift:
+        debt = self.of(("bits", condition), "counted", less=("bits", 0))
+        drop = self.of(("probe", 0), "rows", less=("probe", condition))
         has_debt, falls = clear(debt, self.scoring.min_debt_bits), clear(drop, self.scoring.min_probe_drop)
         pattern = _PATTERNS[has_debt, falls]
         if pattern == "no_reliance" and (
@@ -70,13 +70,13 @@ class Outcomes:
         return Shift(
             intervention=intervention,
             control=control,
-            shifted_bits=self.of(("bits", sitting), "counted"),
+            shifted_bits=self.of(("bits", condition), "counted"),
             debt_bits=debt,
-            shifted_accuracy=self.if_any(("right", sitting), "judged"),
-            shifted_own_loss=self.if_any(("own_loss", sitting), "rows"),
-            shifted_probe=self.of(("probe", sitting), "rows"),
+            shifted_accuracy=self.if_any(("right", condition), "judged"),
+            shifted_own_loss=self.if_any(("own_loss", condition), "rows"),
+            shifted_probe=self.of(("probe", condition), "rows"),
             probe_drop=drop,
-            cka=number(np.mean([marks.likeness[sitting] for marks in self.models])),
+            cka=number(np.mean([scores.likeness[condition] for scores in self.models])),
             has_debt=has_debt,
             probe_falls=falls,
             pattern=pattern,

@@ -14,7 +14,7 @@ BITS_IN = {"bits": 1.0, "nats": 1 / math.log(2)}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Marks:
+class RowScores:
     """One model's results. The first axis, where there are two, is: before, then each intervention."""
 
     bits: Array

@@ -8,7 +8,7 @@ import numpy as np
 
 from closurekit._audit.measure.outcomes import number
 from closurekit._audit.measure.representation import cka, effective_rank, outline, spread
-from closurekit._audit.measure.row_scores import Marks
+from closurekit._audit.measure.row_scores import RowScores
 from closurekit._audit.results import Axis, GridModel, Spread, Stability
 from closurekit._bootstrap import tidy
 
@@ -25,11 +25,11 @@ class Place(NamedTuple):
     mask: str | None = None
 
 
-def stability(marked: Mapping[Place, Marks], sittings: Mapping[str, int]) -> Stability:
-    """The first place is the contract's own. `sittings` are those of the interventions but the control."""
-    places = list(marked)
-    models = tuple(_model(place, marks, sittings) for place, marks in marked.items())
-    outlines = [outline(marks.code) for marks in marked.values()]
+def stability(scored: Mapping[Place, RowScores], conditions: Mapping[str, int]) -> Stability:
+    """The first place is the contract's own. `conditions` are those of the interventions but the control."""
+    places = list(scored)
+    models = tuple(_model(place, scores, conditions) for place, scores in scored.items())
+    outlines = [outline(scores.code) for scores in scored.values()]
     likeness = np.empty((len(places), len(places)))
     for one, other in combinations_with_replacement(range(len(places)), 2):
         likeness[one, other] = likeness[other, one] = cka(outlines[one], outlines[other])
@@ -41,20 +41,22 @@ def stability(marked: Mapping[Place, Marks], sittings: Mapping[str, int]) -> Sta
     )
 
 
-def _model(place: Place, marks: Marks, sittings: Mapping[str, int]) -> GridModel:
-    bits, probe = marks.bits.sum(axis=1) / marks.counted.sum(), marks.probe.mean(axis=1)
+def _model(place: Place, scores: RowScores, conditions: Mapping[str, int]) -> GridModel:
+    bits, probe = scores.bits.sum(axis=1) / scores.counted.sum(), scores.probe.mean(axis=1)
     # An outside encoder has no known range, so only a spread that is small beside its own values counts.
-    size = 1 if place.decoder_units is not None else 0.05 * np.sqrt(np.square(marks.code, dtype=float).mean())
+    size = (
+        1 if place.decoder_units is not None else 0.05 * np.sqrt(np.square(scores.code, dtype=float).mean())
+    )
     return GridModel(
         **place._asdict(),
         iid_bits=tidy(bits[0]),
         iid_probe=tidy(probe[0]),
-        spread=tidy(spread(marks.code)),
-        target_spread=number(marks.target_spread),
-        effective_rank=tidy(effective_rank(marks.code)),
-        collapsed=bool(np.fmin(spread(marks.code), marks.target_spread) <= COLLAPSED_BELOW * size),
-        debt_bits={name: tidy(bits[sitting] - bits[0]) for name, sitting in sittings.items()},
-        shifted_probe={name: tidy(probe[sitting]) for name, sitting in sittings.items()},
+        spread=tidy(spread(scores.code)),
+        target_spread=number(scores.target_spread),
+        effective_rank=tidy(effective_rank(scores.code)),
+        collapsed=bool(np.fmin(spread(scores.code), scores.target_spread) <= COLLAPSED_BELOW * size),
+        debt_bits={name: tidy(bits[condition] - bits[0]) for name, condition in conditions.items()},
+        shifted_probe={name: tidy(probe[condition]) for name, condition in conditions.items()},
     )
 
 

@@ -8,9 +8,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from closurekit._audit.report.tables import FLOORS, fixed, heading, sections, setting, sweep_section
+from closurekit._audit.report.tables import FLOORS, heading, sections, setting, sweep_section
 from closurekit._audit.results import Audit, Experiment, GridModel
 from closurekit._bootstrap import Estimate
+from closurekit._render.figures import figure
 from closurekit._render.page import render
 from closurekit._render.plots import COLOURS, MARKERS, label, plot
 
@@ -37,10 +38,10 @@ def _part(audit: Audit, experiment: Experiment) -> dict[str, Any]:
         "heading": heading(audit, e),
         "setting": setting(e),
         "cards": [
-            (fixed(e.iid_bits.value), f"bits per {e.bits_per}, in distribution"),
-            (fixed(worst.debt_bits.value), f"bits of debt under {worst.intervention}"),
+            (figure(e.iid_bits.value), f"bits per {e.bits_per}, in distribution"),
+            (figure(worst.debt_bits.value), f"bits of debt under {worst.intervention}"),
             (
-                f"{fixed(e.iid_probe.value)} → {fixed(worst.shifted_probe.value)}",
+                f"{figure(e.iid_probe.value)} → {figure(worst.shifted_probe.value)}",
                 "probe, before and after it",
             ),
             (f"{sum(m.collapsed for m in models)} of {len(models)}", "models collapsed"),
@@ -56,7 +57,7 @@ def _part(audit: Audit, experiment: Experiment) -> dict[str, Any]:
 
 def _model_row(model: GridModel) -> list[object]:
     figures = (model.iid_bits, model.iid_probe, model.spread, model.target_spread, model.effective_rank)
-    return [_cell(model), model.seed, *map(fixed, figures), "yes" if model.collapsed else "no"]
+    return [_cell(model), model.seed, *map(figure, figures), "yes" if model.collapsed else "no"]
 
 
 def _fields(settings: dict[str, Any]) -> Iterator[tuple[str, str]]:

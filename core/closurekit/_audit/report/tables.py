@@ -9,28 +9,19 @@ from closurekit._audit.measure.lab import LabPolicy
 from closurekit._audit.reference import Lab
 from closurekit._audit.results import Audit, Experiment
 from closurekit._bootstrap import Estimate
-from closurekit._io.files import SCHEMA_VERSION
+from closurekit._io.schema import SCHEMA_VERSION
 from closurekit._render.csv import write_csv
+from closurekit._render.figures import figure, interval
 from closurekit._render.terminal import table
 
 NONE = "-"
 FLOORS = {"bayes": "Bayes floor", "full_context": "full-context predictor"}
 
 
-class Section(NamedTuple):
+class TitledTable(NamedTuple):
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
-
-
-def fixed(value: float | None) -> str:
-    return NONE if value is None else f"{round(value, 3) + 0:.3f}"
-
-
-def interval(estimate: Estimate | None) -> str:
-    if estimate is None or estimate.low is None:
-        return fixed(estimate and estimate.value)
-    return f"{fixed(estimate.value)} [{fixed(estimate.low)}, {fixed(estimate.high)}]"
 
 
 def heading(audit: Audit, experiment: Experiment) -> str:
@@ -56,17 +47,17 @@ def setting(experiment: Experiment) -> str:
     return f"{what} {mean} {contract['scoring']['confidence'] * 100:g}% intervals over the rows."
 
 
-def sections(experiment: Experiment) -> dict[str, Section]:
+def sections(experiment: Experiment) -> dict[str, TitledTable]:
     """The four outcomes and the baselines. A column that holds nothing is left out."""
     e, bits = experiment, f"bits per {experiment.bits_per}"
     own = e.own_loss or "own loss"
     every = {
-        "before": Section(
+        "before": TitledTable(
             "1. In distribution",
             ["", bits, "accuracy", own],
             [["model", *map(interval, (e.iid_bits, e.iid_accuracy, e.iid_own_loss))]],
         ),
-        "debt": Section(
+        "debt": TitledTable(
             "2. Counterfactual",
             ["intervention", bits, "debt in bits", "accuracy", own],
             [
@@ -77,21 +68,21 @@ def sections(experiment: Experiment) -> dict[str, Section]:
                 for s in e.shifts
             ],
         ),
-        "transfer": Section(
+        "transfer": TitledTable(
             f"3. Transfer: a linear probe with {e.probe_labels:,} labels (guessing: {e.probe_chance:.3f})",
             ["intervention", "probe before", "probe after", "drop", "CKA with before"],
             [
-                [s.intervention, *map(interval, (e.iid_probe, s.shifted_probe, s.probe_drop)), fixed(s.cka)]
+                [s.intervention, *map(interval, (e.iid_probe, s.shifted_probe, s.probe_drop)), figure(s.cka)]
                 for s in e.shifts
             ],
         ),
         "stability": _stability(e),
-        "rivals": Section(
+        "rivals": TitledTable(
             "Rivals",
             ["rival", bits, "more than the model"],
             [[rival.name, interval(rival.bits), interval(rival.margin_bits)] for rival in e.rivals],
         ),
-        "gaps": Section("Gaps", ["", bits], list(_gaps(e))),
+        "gaps": TitledTable("Gaps", ["", bits], list(_gaps(e))),
     }
     return {name: _trimmed(section) for name, section in every.items()}
 
@@ -101,38 +92,42 @@ def _gaps(experiment: Experiment) -> Iterator[list[str]]:
         yield [FLOORS[experiment.floor], interval(experiment.floor_bits)]
         yield ["read-out gap", interval(experiment.readout_gap_bits)]
     if experiment.sufficiency_gap_bits is not None:
-        yield ["sufficiency gap", fixed(experiment.sufficiency_gap_bits)]
+        yield ["sufficiency gap", figure(experiment.sufficiency_gap_bits)]
 
 
-def _stability(experiment: Experiment) -> Section:
+def _stability(experiment: Experiment) -> TitledTable:
     axes = experiment.stability.axes
     if not axes:
-        return Section("4. Stability: not measured, since there is one model", [], [])
+        return TitledTable("4. Stability: not measured, since there is one model", [], [])
     rows = [
         [
             " under ".join(filter(None, (spreads[0].measure, spreads[0].intervention))),
-            *(f"{fixed(spread.low)} to {fixed(spread.high)}" for spread in spreads),
+            *(f"{figure(spread.low)} to {figure(spread.high)}" for spread in spreads),
         ]
         for spreads in zip(*(axis.spreads for axis in axes), strict=True)
     ]
-    rows.append(["linear CKA, mean (least)", *(f"{fixed(a.mean_cka)} ({fixed(a.least_cka)})" for a in axes)])
-    return Section("4. Stability", ["range across", *(f"{axis.name} ({axis.levels})" for axis in axes)], rows)
+    rows.append(
+        ["linear CKA, mean (least)", *(f"{figure(a.mean_cka)} ({figure(a.least_cka)})" for a in axes)]
+    )
+    return TitledTable(
+        "4. Stability", ["range across", *(f"{axis.name} ({axis.levels})" for axis in axes)], rows
+    )
 
 
-def _trimmed(section: Section) -> Section:
+def _trimmed(section: TitledTable) -> TitledTable:
     kept = [i for i in range(len(section.header)) if not i or any(row[i] != NONE for row in section.rows)]
-    return Section(
+    return TitledTable(
         section.title, [section.header[i] for i in kept], [[row[i] for i in kept] for row in section.rows]
     )
 
 
-def sweep_section(audit: Audit) -> Section:
+def sweep_section(audit: Audit) -> TitledTable:
     """Each value's headline figures, side by side."""
     rows = [
         [
             str(e.value),
             s.intervention,
-            *(fixed(part.value) for part in (e.iid_bits, s.debt_bits, e.iid_probe, s.shifted_probe)),
+            *(figure(part.value) for part in (e.iid_bits, s.debt_bits, e.iid_probe, s.shifted_probe)),
             s.pattern,
         ]
         for e in audit.experiments
@@ -148,7 +143,7 @@ def sweep_section(audit: Audit) -> Section:
         "probe after",
         "pattern",
     ]
-    return Section(f"Sweep of {audit.sweep}", header, rows)
+    return TitledTable(f"Sweep of {audit.sweep}", header, rows)
 
 
 def audit_text(audit: Audit) -> str:
@@ -222,7 +217,7 @@ def lab_text(lab: Lab) -> str:
     """Measures run down the page, so that the two procedures fit side by side."""
     columns = [*lab.policies, *(lab.corrected or ())]
     names = [field.name for field in fields(LabPolicy)][1:]
-    rows = [[name, *(fixed(getattr(policy, name)) for policy in columns)] for name in names]
+    rows = [[name, *(figure(getattr(policy, name)) for policy in columns)] for name in names]
     if lab.corrected:
         rows.insert(0, ["procedure", *["published"] * len(lab.policies), *["corrected"] * len(lab.corrected)])
     return table(["policy", *(policy.policy for policy in columns)], rows)

@@ -2,16 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from math import floor, log, log1p
-from typing import Any
 
 import numpy as np
 
 from closurekit._bootstrap import Floats, estimate, resampled_means, tidy
 from closurekit._evaluation.figures.results import Interval, ends
 from closurekit._evaluation.figures.system import System
-from closurekit._io.files import SCHEMA_VERSION
+from closurekit._io.schema import Result
 
 # Below this many worlds that differ, the percentile interval is too narrow (docs/statistics.md).
 _ENOUGH_DIFFERENCES = 20
@@ -32,7 +31,7 @@ class Difference:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Comparison:
+class Comparison(Result):
     """A candidate against a baseline, in one unit, on the same worlds."""
 
     baseline: str
@@ -50,9 +49,6 @@ class Comparison:
     substitutable: bool | None
     """Whether both intervals lie inside their margins; None when no margins were declared."""
     notes: tuple[str, ...]
-
-    def as_json(self) -> dict[str, Any]:
-        return {"schema_version": SCHEMA_VERSION, **asdict(self)}
 
 
 def compare_systems(

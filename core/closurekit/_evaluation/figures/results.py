@@ -1,12 +1,13 @@
 """What an evaluation finds. `summary.json` holds the same, under the same names."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from closurekit._bootstrap import Estimate
 from closurekit._evaluation.figures.system import system_label
-from closurekit._io.files import SCHEMA_VERSION, BadRow
+from closurekit._io.files import BadRow
+from closurekit._io.schema import Result
 
 Interval: TypeAlias = tuple[float, float] | None
 
@@ -113,7 +114,7 @@ class OrderChange:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Evaluation:
+class Evaluation(Result):
     """The result of `evaluate` or `bench`."""
 
     systems: tuple[SystemResult, ...]
@@ -130,7 +131,3 @@ class Evaluation:
     """What a reader of the figures should know."""
     settings: Mapping[str, Any] = field(repr=False)
     versions: Mapping[str, Any] = field(repr=False)
-
-    def as_json(self) -> dict[str, Any]:
-        rows = [row._asdict() for row in self.unusable_rows]
-        return {"schema_version": SCHEMA_VERSION, **asdict(self), "unusable_rows": rows}

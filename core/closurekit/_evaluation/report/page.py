@@ -8,8 +8,9 @@ from closurekit._evaluation.failures import FailureSample
 from closurekit._evaluation.figures.results import Evaluation, SystemResult
 from closurekit._evaluation.report import tables
 from closurekit._evaluation.report.curves import MAX_CURVES, curves_image
-from closurekit._evaluation.report.tables import Table, figure, name_in
+from closurekit._evaluation.report.tables import Table, name_in
 from closurekit._facts.classify import KINDS
+from closurekit._render.figures import figure
 from closurekit._render.page import render
 
 

@@ -5,7 +5,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from closurekit._evaluation.failures import Failure, FailureSample
-from closurekit._evaluation.figures.results import Evaluation, Interval, OrderChange, SystemResult
+from closurekit._evaluation.figures.results import Evaluation, OrderChange, SystemResult
+from closurekit._render.figures import counted, figure
 
 # Of the rule encoders, this one shows what a format can hold; the others show what a trick earns.
 _RANKS_FORMATS = "best-fit"
@@ -16,17 +17,6 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[object]]
     left: int = 1
     """How many columns hold text. The rest hold numbers."""
-
-
-def figure(value: float | None, interval: Interval = None, spec: str = ".3f") -> str:
-    """`0.512 [0.470, 0.553]`, or a dash where there is no value."""
-    if value is None:
-        return "-"
-    return f"{value:{spec}}" + (f" [{interval[0]:{spec}}, {interval[1]:{spec}}]" if interval else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def every_result(evaluation: Evaluation) -> Iterator[SystemResult]:

@@ -7,7 +7,8 @@ from closurekit._evaluation.failures import Failure, FailureSample
 from closurekit._evaluation.figures.paired import Comparison, Difference
 from closurekit._evaluation.figures.results import Evaluation
 from closurekit._evaluation.report import tables
-from closurekit._evaluation.report.tables import Table, counted, figure
+from closurekit._evaluation.report.tables import Table
+from closurekit._render.figures import counted, figure
 from closurekit._render.terminal import table
 
 

@@ -152,7 +152,7 @@ def linear_time(format: Format) -> None:
             require_linear(partial(_written, format), grow, f"encoding {what}", 2**12)
             require_linear(read, partial(_grown_code, format, grow), f"decoding {what}", 2**12)
     for parts in _runs(codes):
-        require_linear(read, partial(_stretched, *parts), f"a long run of {parts[1]!r}", 2**13)
+        require_linear(read, partial(_stretched, *parts), f"a long run of {parts[1]!r}", 2**15)
 
 
 def _grown_code(format: Format, grow: Callable[[int], Sample], size: int) -> str:

@@ -45,7 +45,7 @@ def _compare(tables: list[_Table], advice: str) -> None:
 
 def deterministic(outputs: Outputs, plugin: object) -> None:
     tables = [_table(outputs, plugin) for _ in range(3)]
-    _compare(tables, "keep no state between calls, and use no clock and no unseeded chance")
+    _compare(tables, "keep no state between calls, and use no clock and no unseeded randomness")
 
 
 def thread_safe(outputs: Outputs, plugin: object) -> None:

@@ -1,37 +1,12 @@
 """What an encoder must offer."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from fractions import Fraction
 from typing import Any
 
 from closurekit._errors import InputError
-from closurekit._facts.equations import Fact
-from closurekit._plugins.contracts.formats import Format, guarded_encode
 from closurekit._plugins.contracts.prompts import DEFAULT_PROMPT, Prompt, check_template, render_prompt
-from closurekit._plugins.contracts.worlds import World
-
-
-@dataclass(frozen=True, kw_only=True)
-class Request:
-    """A call for one fresh code: one world, in one format, under one allowance."""
-
-    world: World
-    facts: tuple[Fact, ...]
-    """The world's core facts, decoded."""
-    format: Format
-    unit: str
-    measure: Callable[[str], int]
-    """Counts a text in `unit`."""
-    ratio: Fraction
-    allowance: int
-    seed: int = 0
-    worlds: Sequence[World] = field(default=(), repr=False)
-    """Every world in the run, this one included."""
-
-    def write(self, facts: Sequence[Fact]) -> str:
-        """These facts in the format, as briefly as it can. A goal would cost room and add no item."""
-        return guarded_encode(self.format, facts, None, self.measure) if facts else ""
+from closurekit._plugins.contracts.requests import Request
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,10 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from closurekit._errors import InputError
-
-if TYPE_CHECKING:
-    from closurekit._plugins.contracts.encoders import Request
+from closurekit._plugins.contracts.requests import Request
 
 __all__ = ["DEFAULT_PROMPT", "Prompt", "render_prompt"]
 
@@ -56,7 +54,7 @@ def check_template(template: str) -> str:
     return template
 
 
-def render_prompt(request: "Request", template: str = DEFAULT_PROMPT) -> str:
+def render_prompt(request: Request, template: str = DEFAULT_PROMPT) -> str:
     """Fill in the placeholders. Other braces stay as they are, so a template may show JSON."""
     values = {
         "source": request.world.source,
