@@ -1,6 +1,7 @@
 """Real processes for tests: one command, or a Dask cluster on loopback."""
 
 import json
+import signal
 import subprocess
 import sys
 import time
@@ -9,10 +10,17 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 
+def heed_ctrl_c():
+    """Pass as `preexec_fn`. A shell's background job ignores SIGINT, and its children would inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @contextmanager
 def started(folder, *command):
     with open(folder / "stderr", "a") as log:
-        process = subprocess.Popen([sys.executable, "-m", *command], cwd=folder, stdout=log, stderr=log)
+        process = subprocess.Popen(
+            [sys.executable, "-m", *command], cwd=folder, stdout=log, stderr=log, preexec_fn=heed_ctrl_c
+        )
     try:
         yield process
     finally:

@@ -2,6 +2,7 @@
 
 A page's `python` blocks and the `$` lines of its `console` blocks run in order, in a folder that holds a copy
 of docs/examples. Shown lines must occur in the output in order; `...` stands for anything.
+A command must exit with 0, unless `$ echo $?` follows it and shows its status.
 """
 
 import doctest
@@ -22,16 +23,21 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(python|console)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ (.*<<'EOF'\n(?:.*\n)*?EOF\n|(?:.*\\\n)*.*\n)((?:(?!\$ ).*\n)*)", re.MULTILINE)
+STATUS = "echo $?\n"
 
 
 def run_commands(block):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    for command, shown in COMMAND.findall(block):
+    steps = COMMAND.findall(block)
+    for (command, shown), (following, status) in zip(steps, [*steps[1:], ("", "")], strict=True):
+        if command == STATUS:
+            continue
         done = subprocess.run(
             ["bash", "-c", command], env=os.environ | {"PATH": path}, capture_output=True, text=True
         )
         output = done.stdout + done.stderr
-        assert "Traceback" not in output and (not done.returncode or shown.strip()), f"{command}{output}"
+        expected = int(status) if following == STATUS else 0
+        assert "Traceback" not in output and done.returncode == expected, f"{command}{output}"
         streams = [done.stdout, done.stderr]
         for piece in filter(None, map(str.strip, re.split(r"\.\.\.|\n", shown))):
             place = next((place for place, rest in enumerate(streams) if piece in rest), None)
@@ -42,6 +48,7 @@ def run_commands(block):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda page: page.name
 )
+@pytest.mark.slow
 def test_examples(page, tmp_path, monkeypatch, request):
     text = page.read_text("utf-8")
     if re.search("gpt2|closurekit bench", "".join(block for _, block in BLOCK.findall(text))):

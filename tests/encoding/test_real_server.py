@@ -51,6 +51,7 @@ def wait_until_up(process, port, log):
         time.sleep(0.5)
 
 
+@pytest.mark.slow
 def test_a_real_model_writes_codes_and_reads_them(base_url, cli, rows):
     model = [f"openai:{MODEL}", "--base-url", base_url, "--max-tokens", 12, "--temperature", 0, "--json"]
     encode = [

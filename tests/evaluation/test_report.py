@@ -56,6 +56,7 @@ def visit(browser, folder):
     return lambda selector: browser.find_elements("css selector", selector)
 
 
+@pytest.mark.slow
 def test_the_page_shows_the_figures_and_each_failure_side_by_side(browser, tmp_path):
     evaluate(PAPER_WORLDS, PAPER_CODES, output=tmp_path)
     find = visit(browser, tmp_path)
@@ -74,6 +75,7 @@ def test_the_page_shows_the_figures_and_each_failure_side_by_side(browser, tmp_p
     assert any("fill-opacity" in part.get("style", "") for part in image.iter()), "the interval band"
 
 
+@pytest.mark.slow
 def test_the_benchmarks_page_fits_a_narrow_window(browser, tmp_path):
     bench(count=2, units="bytes", formats=["json", "trace"], output=tmp_path)
     browser.set_window_size(500, 900)
@@ -85,6 +87,7 @@ def test_the_benchmarks_page_fits_a_narrow_window(browser, tmp_path):
         browser.set_window_size(1280, 900)
 
 
+@pytest.mark.slow
 def test_text_cannot_put_markup_into_the_page(browser, tmp_path):
     evaluate(ODD_WORLDS, ODD_CODES, output=tmp_path)
     find = visit(browser, tmp_path)

@@ -11,8 +11,8 @@ import pytest
 
 from closurekit import ClosurekitError, InputError, Registry, evaluate
 from closurekit._evaluation import references
-from closurekit._evaluation.folder import drafting
 from closurekit._io.executors import ordered_map
+from closurekit._io.folder import drafting
 from evaluation.runs import PAPER_CODES, PAPER_WORLDS, contents, full, load, row, save, simple_worlds
 from processes import cluster, eventually, started
 
@@ -153,7 +153,7 @@ def test_a_rerun_trusts_only_what_still_holds(folder, change, scored_again):
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path):
-    with pytest.raises(ClosurekitError, match="another run is writing"), drafting(tmp_path):
+    with pytest.raises(ClosurekitError, match="another run is writing"), drafting(tmp_path, "summary.json"):
         evaluate(PAPER_WORLDS, PAPER_CODES, output=tmp_path)
 
 
@@ -165,6 +165,7 @@ def test_a_dead_worker_process_is_reported(folder):
     assert "a worker process died" in (folder / "stderr").read_text()
 
 
+@pytest.mark.slow
 def test_dask_with_a_worker_killed_mid_run_writes_the_same_bytes(folder, local):
     (folder / "armed").touch()
     with cluster(folder, 2) as (address, _, workers), started(folder, *EVAL, "--scheduler", address) as run:
@@ -174,6 +175,7 @@ def test_dask_with_a_worker_killed_mid_run_writes_the_same_bytes(folder, local):
     assert set(readers(folder)) == set(map(str, workers))
 
 
+@pytest.mark.slow
 def test_a_lost_scheduler_is_reported_and_the_run_resumes_without_it(folder, local, monkeypatch):
     monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", "5s")
     (folder / "armed").touch()

@@ -33,6 +33,7 @@ def test_resamples_are_paired_across_calls():
     assert resampled_means(table, seed=3)[:, 1] == approx(resampled_means(table[:, 1], seed=3))
 
 
+@pytest.mark.slow
 def test_intervals_cover_as_claimed():
     """With 300 trials, a true 95% gives under 91% or over 99% about once in 600."""
     rates, false_substitutions = simulate(SCENES["partial credit"], worlds=100, trials=300)

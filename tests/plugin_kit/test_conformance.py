@@ -25,6 +25,7 @@ def failures(outcomes):
 
 
 @pytest.mark.parametrize(("kind", "name"), [*BUILT_INS, ("tokenizer", "bytes")])
+@pytest.mark.slow
 def test_every_built_in_conforms(kind, name):
     outcomes = verify(name, kind=kind)
     assert failures(outcomes) == []
@@ -33,6 +34,7 @@ def test_every_built_in_conforms(kind, name):
 
 
 @pytest.mark.parametrize("unit", ["gpt2", "hf:EleutherAI/pythia-70m"])
+@pytest.mark.slow
 def test_real_vocabularies_conform(hub, unit):
     assert {outcome.status for outcome in verify(unit)} == {"passed"}
 
@@ -254,7 +256,7 @@ def test_a_broken_encoder_is_found(members, check):
         (lambda rows: replace(rows, values=1 - rows.values), "keeps_the_target", "the target changed"),
         (lambda rows: replace(rows, decision=1 - rows.decision), "keeps_the_target", "the decision changed"),
         (lambda rows: rows, "changes_something_unless_a_control", "changed no cell"),
-        (lambda rows: rows.with_shortcut(random.random()), "deterministic", "unseeded chance"),
+        (lambda rows: rows.with_shortcut(random.random()), "deterministic", "unseeded randomness"),
     ],
 )
 def test_a_broken_intervention_is_found(apply, check, says):
@@ -273,7 +275,7 @@ def test_a_control_must_change_nothing():
         (lambda world: replace(world, goal="other"), "keeps_the_facts", "moved the goal"),
         (lambda world: world.extra.update(seen=True) or world, "leaves_its_input", "wrote into"),
         (lambda world: world, "changes_something_unless_a_control", "changed no source"),
-        (lambda world: replace(world, source=str(random.random())), "deterministic", "unseeded chance"),
+        (lambda world: replace(world, source=str(random.random())), "deterministic", "unseeded randomness"),
     ],
 )
 def test_a_broken_world_intervention_is_found(apply, check, says):

@@ -42,11 +42,14 @@ def outside(tmp_path_factory):
     return run
 
 
+@pytest.mark.slow
 def test_both_packages_pass_their_own_tests_and_so_the_kit(outside):
-    report = outside("pytest", "-q", "-p", "no:cacheprovider", "my-format", "declarative")
-    assert "34 passed, 4 skipped" in report
+    report = outside("pytest", "-q", "-rp", "-p", "no:cacheprovider", "my-format", "declarative")
+    for package in ("my_format", "declarative"):
+        assert re.search(rf"^PASSED .*{package}.py::.*round_trip", report, re.MULTILINE), report
 
 
+@pytest.mark.slow
 def test_an_installed_format_is_listed_and_joins_the_benchmark(outside):
     listed = {row["name"]: row for row in rows(outside("closurekit", "plugins", "list", "--json"))}
     assert listed["my-format"]["plugin"] == "closurekit-my-format 0.1.0 (my-format)"
@@ -56,6 +59,7 @@ def test_an_installed_format_is_listed_and_joins_the_benchmark(outside):
     assert areas["my-format"] > areas["declarative"] > areas["json"]
 
 
+@pytest.mark.slow
 def test_an_installed_format_is_known_by_its_extension(outside):
     (outside.folder / "world.eq").write_text("x = 2; y = x + 3")
     (outside.folder / "a.my-format").write_text(
@@ -65,6 +69,7 @@ def test_an_installed_format_is_known_by_its_extension(outside):
     assert (row["format"], row["valid"], row["verdict"]) == ("my-format", True, "exact")
 
 
+@pytest.mark.slow
 def test_the_tutorials_format_scores_published_answers(shared_data, outside):
     files = [shared_data / "beyondx" / f"{name}.jsonl" for name in ("worlds", "gpt4-declarative")]
     outside("closurekit", "eval", *files, "--format", "declarative", "--align", "-o", "run")

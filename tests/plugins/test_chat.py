@@ -130,6 +130,7 @@ def test_the_score_command_shows_the_renaming(cli, tmp_path):
         ("gpt3-chat", "exact=387 equivalent=3 omits=8 invents=1 distorts=24 contradictory=19 empty=17"),
     ],
 )
+@pytest.mark.slow
 def test_published_answers_give_the_table_in_the_docs(cli, tmp_path, shared_data, system, verdicts):
     files = [shared_data / "beyondx" / f"{name}.jsonl" for name in ("worlds", system)]
     assert cli("eval", *files, "--format", "chat", "--align", "-o", "run").exit_code == 0

@@ -65,6 +65,7 @@ def test_the_target_may_be_the_reference(server):
     assert log.samples[0].scores["closure_score"].value == 1
 
 
+@pytest.mark.slow
 def test_inspect_finds_the_scorer_by_its_entry_point():
     program = (
         "from inspect_ai.util import registry_create\n"

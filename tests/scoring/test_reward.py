@@ -81,6 +81,7 @@ def test_a_faulty_dataset_is_an_error_and_not_a_zero(columns, message):
 
 
 @pytest.mark.parametrize("chat", [False, True])
+@pytest.mark.slow
 def test_grpo_trains_on_the_scores_of_eval(rows, chat, monkeypatch):
     trl = pytest.importorskip("trl")
     from datasets import Dataset
