@@ -71,7 +71,7 @@ def published(
     *,
     by_format: bool = False,
 ) -> Evaluation:
-    """EvaluationRun an evaluation in `output`, and add its tables and its report. With no folder, keep nothing."""
+    """Run an evaluation in `output`, and add its tables and its report. With no folder, keep nothing."""
     if output is None:
         with TemporaryDirectory() as scratch, drafting(scratch, SUMMARY) as draft:
             return run(draft).evaluation
