@@ -1,0 +1,121 @@
+"""From the text of a CSV file, as spreadsheets and data frames save it, to a header and rows of text."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from closurekit._errors import InputError
+
+SEPARATORS = ",;\t"
+MAX_LINE = 2**21
+HEADER_WITHIN = 20
+_LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
+
+
+class CsvError(InputError):
+    """Text that cannot be split into cells, from `line` on."""
+
+    def __init__(self, source: str, line: int, reason: str) -> None:
+        super().__init__(f"{source}:{line}: {reason}")
+        self.line, self.reason = line, reason
+
+
+class CsvRow(NamedTuple):
+    line: int
+    """The line that the row ends on, from 1."""
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class CsvText:
+    text: str
+    source: str
+    """What an error calls the text."""
+    separator: str
+    header: CsvRow
+    """Without the empty cells at its end."""
+    skip_spaces: bool
+
+    @property
+    def named(self) -> list[tuple[int, str]]:
+        """Each column's place and name. This leaves out an unnamed one, such as the index of pandas."""
+        return [(place, name) for place, name in enumerate(self.header.cells) if name.strip()]
+
+    def rows(self) -> Iterator[CsvRow]:
+        """Stream the rows below the header that are not blank. Ragged ones come as they are."""
+        records = _records(self.text, self.source, self.separator, self.skip_spaces)
+        return (row for row in records if row.line > self.header.line)
+
+    def is_ragged(self, row: CsvRow) -> bool:
+        """Empty cells past the header's end do not count."""
+        width = len(self.header.cells)
+        return len(row.cells) < width or any(map(str.strip, row.cells[width:]))
+
+
+def split_csv(
+    text: str,
+    source: str,
+    *,
+    is_header: Callable[[list[str]], bool] | None = None,
+    separators: str = SEPARATORS,
+    skip_spaces: bool = False,
+) -> CsvText | None:
+    """Find the header among the top rows, or return None. Its commonest separator is the table's.
+
+    Without `is_header`, the header is the first row that is no title. `skip_spaces` drops the spaces
+    that follow a separator.
+    """
+    text = text.removeprefix("\ufeff")
+    found: list[tuple[CsvRow, str]] = []
+    faults: list[CsvError] = []
+    for separator in separators:
+        top = islice(_records(text, source, separator, skip_spaces), HEADER_WITHIN)
+        try:
+            header = next((row for row in top if is_header(row.cells)), None) if is_header else _untitled(top)
+        except CsvError as fault:  # under the wrong separator, a long line is one cell that is too long
+            faults.append(fault)
+            continue
+        if header:
+            found.append((header, separator))
+    if not found:
+        if faults:
+            raise faults[0]
+        return None
+    header, separator = min(
+        found, key=lambda pair: (len(pair[0].cells) == 1, pair[0].line, -len(pair[0].cells))
+    )
+    while not header.cells[-1].strip():
+        header.cells.pop()
+    return CsvText(text, source, separator, header, skip_spaces)
+
+
+def _untitled(top: Iterator[CsvRow]) -> CsvRow | None:
+    """A title fills only its first cell, and stands above rows of which most fill more."""
+    first = next(top, None)
+    if first is None or _is_wide(first):
+        return first
+    below = list(top)
+    wide = list(filter(_is_wide, below))
+    return wide[0] if len(wide) > max(1, len(below) / 2) else first
+
+
+def _is_wide(row: CsvRow) -> bool:
+    return any(map(str.strip, row.cells[1:]))
+
+
+def _records(text: str, source: str, separator: str, skip_spaces: bool) -> Iterator[CsvRow]:
+    reader = csv.reader(_lines(text, source), delimiter=separator, skipinitialspace=skip_spaces)
+    try:
+        yield from (CsvRow(reader.line_num, cells) for cells in reader if any(map(str.strip, cells)))
+    except csv.Error as error:
+        raise CsvError(source, reader.line_num, f"{error}; is a quote left open?") from error
+
+
+def _lines(text: str, source: str) -> Iterator[str]:
+    for number, line in enumerate(_LINE.finditer(text), 1):
+        if line.end() - line.start() > MAX_LINE:
+            raise CsvError(source, number, f"the line is over the limit of {MAX_LINE:,} characters")
+        yield line[0]
