@@ -107,7 +107,9 @@ def decode(
     start = 0
     if refusal is None:
         decoded = Decoded(text, strict)
-        start, end, warnings = unwrap(text, fences=not format.reads_fences)
+        start, end, warnings = unwrap(
+            text, fences=not format.reads_fences, name=format.name, extensions=format.extensions
+        )
         notes: dict[Any, Any] = {}
         tokens = active_limits.set(limits), active_notes.set(notes), active_work.set(Work(limits))
         try:
