@@ -49,9 +49,9 @@ def test_a_checkpoint_is_read_and_todays_has_its_settings_and_tensors(trained, t
     zeros = {name: torch.zeros(shape) for name, shape in header["shapes_in_one_layer"].items()}
     save_file(zeros, tmp_path / CHECKPOINT, header["metadata"])
     settings = json.loads(header["metadata"]["run"])["settings"]
-    checkpoint = read_checkpoint(tmp_path, settings)
+    checkpoint = read_checkpoint(tmp_path, settings | {"precision": "float32"})
     assert list(map(asdict, checkpoint.history)) == RECORD["history"]
     assert (len(checkpoint.learner), len(checkpoint.best)) == (5, 2)
     with safe_open(trained.adapter / CHECKPOINT, "pt") as today:
         assert zeros.keys() <= set(today.keys())
-        assert json.loads(today.metadata()["run"])["settings"].keys() == settings.keys()
+        assert json.loads(today.metadata()["run"])["settings"].keys() == {*settings, "precision"}

@@ -141,6 +141,22 @@ def test_another_seed_gives_other_weights(model, splits, trained, tmp_path):
     assert weights(tmp_path) != weights(trained.adapter)
 
 
+@pytest.mark.slow
+def test_bfloat16_learns_alike_keeps_float32_weights_and_resumes_as_itself(model, splits, trained, tmp_path):
+    from safetensors.torch import load
+
+    whole = closurekit.train(model, output=tmp_path / "whole", precision="bfloat16", **splits, **SHORT)
+    assert whole.history[0].dev_bits != trained.history[0].dev_bits
+    assert whole.dev_bits == pytest.approx(trained.dev_bits, rel=0.05)
+    assert {str(tensor.dtype) for tensor in load(weights(whole.adapter)).values()} == {"torch.float32"}
+
+    closurekit.train(model, output=tmp_path / "parts", precision="bfloat16", **splits, **SHORT | {"steps": 8})
+    closurekit.train(model, output=tmp_path / "parts", **splits, **SHORT)
+    assert weights(tmp_path / "parts") == weights(whole.adapter)
+    recorded = [json.loads((run.adapter / "translator.json").read_text()) for run in (whole, trained)]
+    assert [record["precision"] for record in recorded] == ["bfloat16", "float32"]
+
+
 def test_minutes_count_over_all_sittings(model, splits, tmp_path):
     options = SHORT | {"steps": 10**6, "minutes": 0.01}
     first = closurekit.train(model, output=tmp_path, **splits, **options)
@@ -176,7 +192,15 @@ def test_every_world_meets_every_budget_and_resuming_skips_nothing():
 
 
 @pytest.mark.parametrize(
-    "change", [{"seed": 1}, {"format": "trace"}, {"rank": 2}, {"ratios": [0.5]}, {"prompt": "{source}"}]
+    "change",
+    [
+        {"seed": 1},
+        {"format": "trace"},
+        {"rank": 2},
+        {"ratios": [0.5]},
+        {"prompt": "{source}"},
+        {"precision": "bfloat16"},
+    ],
 )
 def test_changed_settings_never_resume(change, model, splits, trained):
     before = weights(trained.adapter)
@@ -225,6 +249,7 @@ def test_nobody_elses_work_is_overwritten(model, splits, trained, tmp_path):
         ({"seed": -1}, "seed is a whole number"),
         ({"units": []}, "at least one unit"),
         ({"prompt": "Write."}, "needs the placeholder"),
+        ({"precision": "float16"}, "precision is float32 or bfloat16"),
         ({"device": "abacus"}, "cannot use the device"),
         ({"learning_rate": 1e30}, "diverged"),
     ],

@@ -31,6 +31,20 @@ def read_template(_: click.Context, __: click.Parameter, file: str | None) -> st
     return None if file is None else read_text(file).replace("\r\n", "\n")
 
 
+prompt_option = click.option(
+    "--prompt",
+    metavar="FILE",
+    callback=read_template,
+    help="Use the template in this file as the prompt. Each world's text replaces {source} in it.",
+)
+ratios_option = click.option(
+    "--ratio",
+    "ratios",
+    multiple=True,
+    help="Limit each code to this share of the size of its world's core text. It may be repeated.  "
+    "[default: 0.30, 0.45, 0.60 and 0.80]",
+)
+
 # No defaults here: only what was given reaches the encoder, which refuses what it does not take.
 model_options = _together(
     click.option("--max-tokens", type=click.IntRange(min=1), help="The cap on a model's response."),
@@ -51,13 +65,9 @@ _request_options = _together(
     click.argument("worlds"),
     click.option("--format", required=True, help="The format to write the codes in."),
     click.option("--unit", default="bytes", show_default=True, help="What allowances are counted in."),
-    click.option(
-        "--ratio", "ratios", multiple=True, help="May be repeated.  [default: 0.30, 0.45, 0.60 and 0.80]"
-    ),
+    ratios_option,
     click.option("--seed", default=0, show_default=True, help="Stored in each row and given to the encoder."),
-    click.option(
-        "--prompt", metavar="FILE", callback=read_template, help="A template that replaces our prompt."
-    ),
+    prompt_option,
 )
 
 

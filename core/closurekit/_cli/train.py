@@ -5,9 +5,9 @@ from typing import Any
 import click
 
 from closurekit._cli.common import emit, example, json_option, plugin_option, say
-from closurekit._cli.encode import read_template
+from closurekit._cli.encode import prompt_option, ratios_option
 from closurekit._scoring.allowance import DEFAULT_RATIOS
-from closurekit._training.plan import TRAINING_PROMPT
+from closurekit._training.plan import PRECISIONS, TRAINING_PROMPT
 
 
 @click.command(
@@ -19,35 +19,77 @@ from closurekit._training.plan import TRAINING_PROMPT
     ),
 )
 @click.argument("model")
-@click.option("--format", required=True, help="The format that the model learns to write.")
-@click.option("-o", "--output", required=True, metavar="DIR", help="For the adapter and the checkpoint.")
-@click.option("--worlds", metavar="FILE", help="Worlds to train on.  [default: the standard train split]")
-@click.option("--dev", metavar="FILE", help="Worlds that choose the checkpoint. Goes with --worlds.")
-@click.option("--unit", "units", multiple=True, default=["bytes"], show_default=True, help="May be repeated.")
+@click.option("--format", required=True, help="The format that the model learns to write, such as ccl-min.")
 @click.option(
-    "--ratio", "ratios", multiple=True, help="May be repeated.  [default: 0.30, 0.45, 0.60 and 0.80]"
+    "-o", "--output", required=True, metavar="DIR", help="Save the adapter and the checkpoint in this folder."
 )
-@click.option("--seed", default=0, show_default=True, help="For the first weights and the order of worlds.")
-@click.option("--steps", default=3000, show_default=True, help="Stop after this many batches in all.")
-@click.option("--minutes", type=float, help="Stop sooner, after this much training in all.")
-@click.option("--check-every", default=200, show_default=True, help="Steps between checkpoints.")
-@click.option("--batch-size", default=8, show_default=True, help="Examples in each step.")
-@click.option("--learning-rate", default=4e-4, show_default=True, help="Of AdamW.")
-@click.option("--rank", default=16, show_default=True, help="Of LoRA, on every linear layer.")
 @click.option(
-    "--prompt", metavar="FILE", callback=read_template, help="A template in place of our short one."
+    "--worlds", metavar="FILE", help="Train on the worlds in this file.  [default: the standard train split]"
 )
-@click.option("--device", help="Such as cpu or cuda:0.  [default: a GPU if there is one]")
+@click.option(
+    "--dev",
+    metavar="FILE",
+    help="Measure progress on the worlds in this file, which are never trained on. It goes with --worlds.",
+)
+@click.option(
+    "--unit",
+    "units",
+    multiple=True,
+    default=["bytes"],
+    show_default=True,
+    help="Count the size limits of the examples in this unit. It may be repeated.",
+)
+@ratios_option
+@click.option(
+    "--seed", default=0, show_default=True, help="The seed sets the first weights and the order of examples."
+)
+@click.option(
+    "--steps", default=3000, show_default=True, help="Stop after this many batches, counted across restarts."
+)
+@click.option("--minutes", type=float, help="Stop sooner if this many minutes pass, counted across restarts.")
+@click.option(
+    "--check-every",
+    default=200,
+    show_default=True,
+    help="Measure the loss on the dev worlds and save a checkpoint each time this many steps have passed.",
+)
+@click.option("--batch-size", default=8, show_default=True, help="Learn from this many examples in a step.")
+@click.option(
+    "--learning-rate",
+    default=4e-4,
+    show_default=True,
+    help="The learning rate of the AdamW optimiser. It warms up for 20 steps and then stays constant.",
+)
+@click.option(
+    "--rank",
+    default=16,
+    show_default=True,
+    help="The rank of the LoRA matrices that are added to each linear layer. A higher one can learn more.",
+)
+@prompt_option
+@click.option(
+    "--device", help="Train on this device, such as cpu or cuda:0.  [default: a GPU if there is one]"
+)
+@click.option(
+    "--precision",
+    type=click.Choice(PRECISIONS),
+    help="Multiply matrices in this number type. bfloat16 is faster on hardware that has it, and slower "
+    "elsewhere.  [default: bfloat16 on a GPU that has it, and otherwise float32]",
+)
 @json_option
 @plugin_option
 def train_command(
     model: str, ratios: tuple[str, ...], prompt: str | None, as_json: bool, **options: Any
 ) -> None:
-    """Fit a LoRA translator from worlds' texts to a format.
+    """Train a language model to write a format.
 
-    MODEL is a causal model on the Hugging Face hub, or its folder. Targets come from best-fit, and
-    the adapter holds the checkpoint with the lowest loss on the dev worlds. The same command resumes
-    a run, and larger --steps or --minutes extend it. Needs the extra `train`.
+    MODEL is the name of a causal language model on the Hugging Face hub, or its folder. It learns to turn
+    the text of a world (a short story with known facts) into the code that the encoder best-fit writes for
+    it. The result is a LoRA adapter, a small file of extra weights that `encode --adapter` loads. It holds
+    the checkpoint that did best on the dev worlds.
+
+    Run the same command again to resume, or raise --steps or --minutes to train further.
+    Training needs: pip install "closurekit[train]"
     """
     from closurekit._training.calls import train
 

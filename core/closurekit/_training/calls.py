@@ -1,7 +1,7 @@
 """Training a translator from worlds' texts to a format."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from fractions import Fraction
 from functools import partial
 from importlib import import_module
@@ -53,6 +53,7 @@ def train(
     rank: int = 16,
     prompt: str = TRAINING_PROMPT,
     device: str | None = None,
+    precision: str | None = None,
     progress: bool = False,
     registry: Registry | None = None,
 ) -> TrainResult:
@@ -60,9 +61,15 @@ def train(
 
     `worlds` and `dev` default to the standard splits. The run stops at `steps` or `minutes`, and the
     adapter holds the check with the lowest loss on `dev`. The same call resumes it; larger bounds extend it.
+    `precision` is "float32" or "bfloat16". Without it, a resumed run keeps its own, and a new one takes
+    bfloat16 on a GPU that has it and float32 elsewhere.
     """
     hyperparameters = Hyperparameters(
-        seed=seed, rank=rank, learning_rate=learning_rate, batch_size=batch_size
+        seed=seed,
+        rank=rank,
+        learning_rate=learning_rate,
+        batch_size=batch_size,
+        precision=precision or "float32",
     )
     bounds = Bounds(steps=steps, minutes=minutes, check_every=check_every)
     form, teacher = find_format(format, registry), find_encoder(TEACHER, registry)
@@ -70,7 +77,8 @@ def train(
         raise InputError(f"the format `{form.name}` can be read but not written, so it has no targets")
     tokenizers, grid = _tokenizers(units, registry), checked_grid(ratios, seed)
     _require_extra()
-    from closurekit._training.learner import Learner
+    from closurekit._training.folder import stored_precision
+    from closurekit._training.learner import Learner, default_precision
     from closurekit._training.run import TrainingRun
 
     train_worlds, dev_worlds = _splits(worlds, dev)
@@ -78,6 +86,8 @@ def train(
     student = open_encoder(f"hf:{name}", registry, {"prompt": prompt, "device": device})
     if not isinstance(student, Trainable):
         raise PluginError(f"the plugin behind `{student.name}` gives no network to train")
+    precision = precision or stored_precision(folder) or default_precision(student)
+    hyperparameters = replace(hyperparameters, precision=precision)
     budgets = list(product(tokenizers, grid))
     make_example = partial(_example, student, teacher, form, budgets)
     settings = {

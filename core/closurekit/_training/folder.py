@@ -1,7 +1,8 @@
 """A run's folder: the checkpoint that resumes it, and the adapter that `encode` loads. Nothing is pickled."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +18,8 @@ from closurekit._training.plan import Check
 
 CHECKPOINT = "checkpoint.safetensors"
 _WEIGHTS = "adapter_model.safetensors"
+_IMPLIED = {"precision": "float32"}
+"""The value of each setting that a checkpoint may lack."""
 
 
 class Checkpoint(NamedTuple):
@@ -41,13 +44,9 @@ def read_checkpoint(folder: Path, settings: Mapping[str, Any]) -> Checkpoint | N
         if (folder / _WEIGHTS).exists() or (folder / "config.json").exists():
             raise InputError(f"{folder} holds a model or an adapter but no {CHECKPOINT}; choose a new folder")
         return None
-    try:
-        with safe_open(path, "pt") as file:
-            run = _Stored.model_validate_json((file.metadata() or {}).get("run", ""))
-            tensors = {name: file.get_tensor(name) for name in file.offset_keys()}
-    except (SafetensorError, ValueError, RuntimeError) as error:
-        raise damaged(folder) from error
-    earlier = {**run.settings, "schema_version": run.schema_version}
+    with _opened(folder) as (run, file):
+        tensors = {name: file.get_tensor(name) for name in file.offset_keys()}
+    earlier = {**_IMPLIED, **run.settings, "schema_version": run.schema_version}
     for key, value in {"schema_version": SCHEMA_VERSION, **settings}.items():
         if earlier.get(key) != value:
             raise InputError(
@@ -55,6 +54,23 @@ def read_checkpoint(folder: Path, settings: Mapping[str, Any]) -> Checkpoint | N
                 "repeat its settings to resume it, or choose a new folder"
             )
     return Checkpoint(run.history, _under("learner/", tensors), _under("best/", tensors))
+
+
+def stored_precision(folder: Path) -> str | None:
+    """The precision of the run in `folder`, or None if there is no run."""
+    if not (folder / CHECKPOINT).exists():
+        return None
+    with _opened(folder) as (run, _):
+        return str((_IMPLIED | run.settings)["precision"])
+
+
+@contextmanager
+def _opened(folder: Path) -> Iterator[tuple[_Stored, Any]]:
+    try:
+        with safe_open(folder / CHECKPOINT, "pt") as file:
+            yield _Stored.model_validate_json((file.metadata() or {}).get("run", "")), file
+    except (SafetensorError, ValueError, RuntimeError) as error:
+        raise damaged(folder) from error
 
 
 def damaged(folder: Path) -> InputError:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import torch
@@ -48,7 +48,7 @@ class Learner:
             1, step / _WARM_UP_STEPS
         )
         try:
-            nats = self.model.nats(batch)
+            nats = self._nats(batch)
             (nats.sum() / sum(len(code) + 1 for _, code in batch)).backward()
         except torch.OutOfMemoryError as error:
             raise InputError("training ran out of memory; lower --batch-size") from error
@@ -63,7 +63,7 @@ class Learner:
     def dev_bits(self, batches: Sequence[Sequence[Example]]) -> float:
         """Bits per code under the averaged weights."""
         with torch.no_grad(), self._averaged():
-            return float(torch.cat([self.model.nats(batch) for batch in batches]).mean()) / math.log(2)
+            return float(torch.cat([self._nats(batch) for batch in batches]).mean()) / math.log(2)
 
     def adapter_weights(self) -> dict[str, Any]:
         """A copy of the averaged weights, under the names that PEFT loads."""
@@ -101,6 +101,12 @@ class Learner:
         self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": state})
         return True
 
+    def _nats(self, batch: Sequence[Example]) -> Any:
+        """Autocast narrows the matrix products alone. The adapter and its optimiser stay in float32."""
+        narrow = self.hyperparameters.precision == "bfloat16"
+        with torch.autocast(self.model.network.device.type, torch.bfloat16) if narrow else nullcontext():
+            return self.model.nats(batch)
+
     @contextmanager
     def _averaged(self) -> Iterator[None]:
         live = [weight.data for weight in self.weights]
@@ -111,6 +117,11 @@ class Learner:
         finally:
             for weight, data in zip(self.weights, live, strict=True):
                 weight.data = data
+
+
+def default_precision(model: Trainable) -> str:
+    on_gpu = model.network.device.type == "cuda"
+    return "bfloat16" if on_gpu and torch.cuda.is_bf16_supported(including_emulation=False) else "float32"
 
 
 def diverged(step: int) -> InputError:

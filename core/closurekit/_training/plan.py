@@ -13,6 +13,8 @@ from closurekit._plugins.contracts.requests import Request
 TRAINING_PROMPT = "{source}\n{format} in {allowance} {unit}:\n"
 """Short, since a translator learns its format from the targets and every token slows each step."""
 
+PRECISIONS = ("float32", "bfloat16")
+
 Example: TypeAlias = tuple[list[int], list[int]]
 
 
@@ -36,8 +38,11 @@ class Hyperparameters:
     rank: int
     learning_rate: float
     batch_size: int
+    precision: str
 
     def __post_init__(self) -> None:
+        if self.precision not in PRECISIONS:
+            raise InputError(f"precision is {' or '.join(PRECISIONS)}, not {self.precision!r}")
         whole("seed", self.seed, least=0)
         whole("rank", self.rank)
         whole("batch_size", self.batch_size)
