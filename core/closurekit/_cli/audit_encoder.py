@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from closurekit._cli.common import FINDING, emit, example, json_option, plugin_option, say
-from closurekit._cli.encode import model_options, note_bad_rows, read_template
+from closurekit._cli.encode import note_bad_rows
+from closurekit._cli.model_options import model_options, prompt_option
 from closurekit._render.figures import interval
 from closurekit._render.terminal import table
 
@@ -22,28 +23,51 @@ if TYPE_CHECKING:
     ),
 )
 @click.argument("worlds")
-@click.option("--encoder", required=True, help="Such as oracle, openai:MODEL or hf:MODEL.")
-@click.option("--format", required=True, help="The format to write the codes in.")
-@click.option("--unit", default="bytes", show_default=True, help="What allowances are counted in.")
-@click.option("--ratio", default="0.8", show_default=True, help="Sets each world's allowance, once.")
+@click.option(
+    "--encoder", required=True, help="The encoder to test, such as best-fit, openai:MODEL or hf:MODEL."
+)
+@click.option("--format", required=True, help="Write the codes in this format, such as ccl-min.")
+@click.option(
+    "--unit",
+    default="bytes",
+    show_default=True,
+    help="Count the size limits in this unit, such as bytes or gpt2.",
+)
+@click.option(
+    "--ratio",
+    default="0.8",
+    show_default=True,
+    help="Limit each code to this share of the size of its world's core text, as it was first told.",
+)
 @click.option(
     "--intervention",
     "interventions",
     multiple=True,
-    help="May be repeated.  [default: all that are installed]",
+    help="Retell the worlds in this way, such as names or order. It may be repeated.  "
+    "[default: all that are installed]",
 )
-@click.option("--seed", default=0, show_default=True, help="For interventions, the encoder and intervals.")
-@click.option("-o", "--output", metavar="DIR", help="Keep every text and code here, and resume from them.")
-@click.option("--prompt", metavar="FILE", callback=read_template, help="A template that replaces our prompt.")
+@click.option(
+    "--seed",
+    default=0,
+    show_default=True,
+    help="The seed chooses the retellings, is given to the encoder, and sets the intervals' resampling.",
+)
+@click.option(
+    "-o", "--output", metavar="DIR", help="Keep every text and code in this folder, and resume from them."
+)
+@prompt_option
 @model_options
 @json_option
 @plugin_option
 def encoder_command(worlds: str, interventions: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Change what should not matter in each world, and measure what the encoder loses.
+    """Test whether an encoder depends on how a text is worded.
 
-    Reports the paired drop in agreement and in checker pass rate and, for a local model, the shortcut
-    debt: the extra bits that it pays for the correct code. Exit status 1 means that rows were unusable
-    or requests failed.
+    WORLDS is a file of worlds, as `closurekit worlds` writes it. Each world's text is retold with the same
+    facts: with other names, in another order, and so on. The encoder writes a code for each telling, and
+    the report shows how much worse the codes become. For a local model it also shows the shortcut debt,
+    which is how many more bits the model needs for the correct code.
+
+    The exit status is 1 if some rows were unusable or some requests failed.
     """
     from closurekit._encoder_audit.calls import audit_encoder
 

@@ -1,72 +1,36 @@
 """`encode` and `prompts`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from closurekit._cli.common import FINDING, emit, example, json_option, plugin_option, say
-from closurekit._io.files import BadRow, dump_row, read_text, replacing
+from closurekit._cli.model_options import model_options, prompt_option, ratios_option, together
+from closurekit._io.files import BadRow, dump_row, replacing
 from closurekit._plugins.contracts.prompts import DEFAULT_PROMPT
 from closurekit._plugins.registry import Registry
 from closurekit._scoring.allowance import DEFAULT_RATIOS
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 _SHOWN = 10
 
-
-def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
-    def decorate(command: F) -> F:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
-
-
-def read_template(_: click.Context, __: click.Parameter, file: str | None) -> str | None:
-    # Line ends are levelled, so that saving the file on Windows changes no request.
-    return None if file is None else read_text(file).replace("\r\n", "\n")
-
-
-prompt_option = click.option(
-    "--prompt",
-    metavar="FILE",
-    callback=read_template,
-    help="Use the template in this file as the prompt. Each world's text replaces {source} in it.",
-)
-ratios_option = click.option(
-    "--ratio",
-    "ratios",
-    multiple=True,
-    help="Limit each code to this share of the size of its world's core text. It may be repeated.  "
-    "[default: 0.30, 0.45, 0.60 and 0.80]",
-)
-
-# No defaults here: only what was given reaches the encoder, which refuses what it does not take.
-model_options = _together(
-    click.option("--max-tokens", type=click.IntRange(min=1), help="The cap on a model's response."),
-    click.option("--temperature", type=click.FloatRange(min=0), help="A model's sampling temperature."),
-    click.option("--base-url", metavar="URL", help="openai: the server, such as http://127.0.0.1:8000/v1."),
-    click.option("--reasoning-effort", metavar="LEVEL", help="openai: passed on, such as low or high."),
-    click.option("--concurrency", type=click.IntRange(1, 1000), help="openai: requests in flight (8)."),
-    click.option("--retries", type=click.IntRange(min=0), help="openai: retries of each request (4)."),
-    click.option(
-        "--timeout", type=click.FloatRange(min=0), help="openai: seconds to wait for a reply (600)."
-    ),
-    click.option("--adapter", metavar="DIR", help="hf: an adapter, as `train` saves it."),
-    click.option("--batch-size", type=click.IntRange(min=1), help="hf: prompts in each batch."),
-    click.option("--device", help="hf: such as cpu or cuda:0."),
-)
-
-_request_options = _together(
+_request_options = together(
     click.argument("worlds"),
-    click.option("--format", required=True, help="The format to write the codes in."),
-    click.option("--unit", default="bytes", show_default=True, help="What allowances are counted in."),
+    click.option("--format", required=True, help="Write the codes in this format, such as ccl-min."),
+    click.option(
+        "--unit",
+        default="bytes",
+        show_default=True,
+        help="Count the size limits in this unit, such as bytes or gpt2.",
+    ),
     ratios_option,
-    click.option("--seed", default=0, show_default=True, help="Stored in each row and given to the encoder."),
+    click.option(
+        "--seed",
+        default=0,
+        show_default=True,
+        help="The seed is given to the encoder and stored in each row.",
+    ),
     prompt_option,
 )
 
@@ -79,19 +43,31 @@ _request_options = _together(
         "  --base-url http://127.0.0.1:8000/v1",
     ),
 )
-@click.option("--encoder", required=True, help="Such as oracle, best-fit, openai:MODEL or hf:MODEL.")
+@click.option(
+    "--encoder",
+    required=True,
+    help="The encoder that writes the codes, such as best-fit, openai:MODEL or hf:MODEL.",
+)
 @_request_options
-@click.option("-o", "--output", required=True, metavar="FILE", help="The codes file to append to.")
-@click.option("--system", help="The name to score the codes under.  [default: the encoder's]")
-@click.option("--overwrite", is_flag=True, help="Drop this system's rows that other settings made.")
+@click.option("-o", "--output", required=True, metavar="FILE", help="Append the codes to this file.")
+@click.option("--system", help="Report these codes under this name.  [default: the encoder's name]")
+@click.option(
+    "--overwrite",
+    is_flag=True,
+    help="Delete the rows of this system and format that were made with other settings.",
+)
 @model_options
 @json_option
 @plugin_option
 def encode_command(worlds: str, ratios: tuple[str, ...], output: str, as_json: bool, **options: Any) -> None:
-    """Write one fresh code for each world and ratio.
+    """Have a model or a rule write codes, for `eval` to score.
 
-    Rows are appended as they finish, and the same command asks only for what is missing.
-    A failed request leaves no row, and makes the exit status 1.
+    WORLDS is a file of worlds, as `closurekit worlds` writes it. A world is a text together with the
+    facts that it states, and a code is a short rewriting of those facts. The encoder writes one code for
+    each world at each ratio.
+
+    Each code is appended to the file as soon as it is ready, so you can stop and run the same command
+    again to get only what is missing. A request that fails leaves no row, and makes the exit status 1.
     """
     from closurekit._encoding.calls import encode
 
@@ -121,8 +97,16 @@ def encode_command(worlds: str, ratios: tuple[str, ...], output: str, as_json: b
     "prompts", epilog=example("closurekit prompts worlds.jsonl --format ccl-min --unit gpt2 -o prompts.jsonl")
 )
 @_request_options
-@click.option("--chat", is_flag=True, help="Give each prompt as a list of messages.")
-@click.option("-o", "--output", default="-", metavar="FILE", help="[default: standard output]")
+@click.option(
+    "--chat", is_flag=True, help="Write each prompt as a list of chat messages, and not as a string."
+)
+@click.option(
+    "-o",
+    "--output",
+    default="-",
+    metavar="FILE",
+    help="Write the prompts to this file.  [default: standard output]",
+)
 @json_option
 @plugin_option
 def prompts_command(
@@ -134,9 +118,11 @@ def prompts_command(
     registry: Registry,
     **options: Any,
 ) -> None:
-    """Export the requests of `encode`, for your own stack.
+    """Export prompts, so that you can run a model yourself.
 
-    Add your model's text to each row as `code`, and `eval` reads the file.
+    WORLDS is a file of worlds, as `closurekit worlds` writes it. The output has one row for each prompt
+    that `encode` would send. Add your model's reply to each row as the field `code`, and `eval` can
+    score the file.
     """
     from closurekit._encoding.calls import prompts
     from closurekit._encoding.requests import usable_worlds

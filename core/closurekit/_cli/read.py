@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from closurekit._cli.common import FINDING, emit, example, json_option, plugin_option, say
-from closurekit._cli.encode import model_options, note_caps, note_failures
+from closurekit._cli.encode import note_caps, note_failures
+from closurekit._cli.model_options import model_options
 from closurekit._render.figures import figure
 from closurekit._render.terminal import table
 
@@ -21,29 +22,53 @@ if TYPE_CHECKING:
     ),
 )
 @click.argument("results")
-@click.option("--reader", required=True, help="openai:MODEL, hf:MODEL or a plugin's model.")
-@click.option("-o", "--output", required=True, metavar="DIR", help="Keeps the replies and the results.")
-@click.option("--system", "systems", multiple=True, help="SYSTEM or SYSTEM/FORMAT. May be repeated.")
-@click.option("--unit", help="Only the codes in this unit.")
-@click.option("--ratio", "ratios", multiple=True, help="Only the codes for this ratio. May be repeated.")
+@click.option(
+    "--reader",
+    required=True,
+    help="The model that reads the codes: openai:MODEL, hf:MODEL or a plugin's model.",
+)
+@click.option(
+    "-o", "--output", required=True, metavar="DIR", help="Keep the replies and the results in this folder."
+)
+@click.option(
+    "--system",
+    "systems",
+    multiple=True,
+    help="Read only the codes of this system, given as SYSTEM or SYSTEM/FORMAT. It may be repeated.",
+)
+@click.option("--unit", help="Read only the codes whose size was counted in this unit.")
+@click.option(
+    "--ratio",
+    "ratios",
+    multiple=True,
+    help="Read only the codes that were written for this ratio. It may be repeated.",
+)
 @click.option(
     "--ask",
     type=click.Choice(["all", "goal"]),
     default="all",
     show_default=True,
-    help="Every value that a world determines, or its goal's.",
+    help="Ask for every value that a world determines, or only for the one that its question is about.",
 )
-@click.option("--count", type=click.IntRange(min=1), help="Only a sample of this many worlds.")
-@click.option("--seed", default=0, show_default=True, help="For the sample, the reader and the intervals.")
+@click.option("--count", type=click.IntRange(min=1), help="Read only a random sample of this many worlds.")
+@click.option(
+    "--seed",
+    default=0,
+    show_default=True,
+    help="The seed chooses the sample, is given to the reader, and sets the intervals' resampling.",
+)
 @model_options
 @json_option
 @plugin_option
 def read_command(results: str, as_json: bool, **options: Any) -> None:
-    """Ask a model for values from the codes that were scored.
+    """Measure what a model can recover from scored codes.
 
-    RESULTS is the folder that `eval` or `bench` wrote. The model also reads each source text and the
-    oracle's equations, as reference points. The same command asks only for what is missing.
-    A failed request is in no mean, and makes the exit status 1.
+    RESULTS is a folder that `eval` or `bench` wrote. The model is shown each code without the text that
+    it came from, and is asked for the values in it. For comparison, it is also asked about each original
+    text and about the full equations.
+
+    Replies are kept, so the same command asks only for what is missing. A request that fails is left out
+    of the averages, and makes the exit status 1.
     """
     from closurekit._reading.calls import read
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from closurekit._cli.common import emit, example, json_option, plugin_option, say
-from closurekit._cli.encode import prompt_option, ratios_option
+from closurekit._cli.model_options import prompt_option, ratios_option
 from closurekit._scoring.allowance import DEFAULT_RATIOS
 from closurekit._training.plan import PRECISIONS, TRAINING_PROMPT
 

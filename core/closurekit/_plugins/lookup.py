@@ -64,7 +64,7 @@ def format_for_file(path: StrPath, registry: Registry | None = None, default: Fo
     raise InputError(f"cannot tell the format of {what} from an extension; give --format ({known})")
 
 
-def _resolve(kind: str, base: type[T], name: str, registry: Registry | None, **options: Any) -> T:
+def _resolve(kind: str, base: type[T], name: str, registry: Registry | None, /, **options: Any) -> T:
     table = entries(registry, kind)
     crashed = None
     for entry in [table[name]] if name in table else table.values():

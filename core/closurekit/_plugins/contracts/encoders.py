@@ -1,12 +1,20 @@
 """What an encoder must offer."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
 from closurekit._errors import InputError
 from closurekit._plugins.contracts.prompts import DEFAULT_PROMPT, Prompt, check_template, render_prompt
 from closurekit._plugins.contracts.requests import Request
+
+_KINDS: dict[type, str] = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    str: "text (on the command line, put digits in double quotes, as in '\"3\"')",
+}
 
 
 @dataclass(frozen=True)
@@ -25,7 +33,12 @@ class Encoder:
     name: str
     version: str = "1"
     rule_based: bool = True
-    """True for an encoder that needs no model and no options; `bench` runs all such encoders."""
+    """True for an encoder that works with no model and no option given; `bench` runs all such encoders."""
+    options: tuple[str, ...] = ()
+    """The attributes that a user may set, with `--option KEY=VALUE` or as keywords in Python.
+
+    Each attribute's own value is its default. A value of another type than the default is refused.
+    """
 
     def encode(self, request: Request) -> str:
         raise NotImplementedError
@@ -39,12 +52,15 @@ class Encoder:
         """The encoder that `name` asks for, or None. It refuses an option that it does not take."""
         if name != self.name:
             return None
-        _refuse_options(name, options, ())
-        return self
+        _refuse_options(name, options, self.options)
+        chosen = copy(self) if options else self
+        for option, value in options.items():
+            vars(chosen)[option] = _like_default(self, option, value)
+        return chosen
 
     def settings(self) -> Mapping[str, Any]:
         """All that decides the codes besides name, version and request, as JSON. Never a key."""
-        return {}
+        return {option: getattr(self, option) for option in self.options if hasattr(self, option)}
 
 
 class ModelEncoder(Encoder):
@@ -99,5 +115,14 @@ class ModelEncoder(Encoder):
 def _refuse_options(name: str, given: Iterable[str], taken: Collection[str]) -> None:
     if refused := [option for option in given if option not in taken]:
         offer = f"it takes {', '.join(taken)}" if taken else "it takes no options"
-        flag = "--" + refused[0].replace("_", "-")
-        raise InputError(f"the encoder `{name}` has no use for {refused[0]} ({flag}); {offer}")
+        raise InputError(f"the encoder `{name}` has no use for {refused[0]}; {offer}")
+
+
+def _like_default(encoder: Encoder, option: str, value: Any) -> Any:
+    """The text "no" would be true, and 1 in place of 1.0 would look like a changed setting."""
+    kind = type(getattr(encoder, option, None))
+    if kind is float and type(value) is int:
+        return float(value)
+    if kind in _KINDS and type(value) is not kind:
+        raise InputError(f"the option {option} of `{encoder.name}` is {_KINDS[kind]}, not {value!r}")
+    return value
