@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -19,7 +20,10 @@ WORLDS = [
 
 
 class ChatServer(ThreadingHTTPServer):
-    """Answers with `self.answer(body)`: a completion, or (status, payload). `bodies` is what it was sent."""
+    """Answers with `self.answer(body)`: a completion, (status, payload) or (status, payload, headers).
+
+    A payload that is an iterator is sent piece by piece. `bodies` is what the server was sent.
+    """
 
     request_queue_size = 64
 
@@ -51,14 +55,18 @@ class _Handler(BaseHTTPRequestHandler):
         answer = self.server.answer(body)
         if answer is None:
             return
-        status, payload = answer if isinstance(answer, tuple) else (200, answer)
-        data = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
+        status, payload, *headers = answer if isinstance(answer, tuple) else (200, answer)
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(data)))
-        self.send_header("Retry-After", "0.001")
+        for name, value in (headers[0] if headers else {"Retry-After": "0.001"}).items():
+            self.send_header(name, value)
+        if not isinstance(payload, Iterator):
+            data = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
+            self.send_header("Content-Length", str(len(data)))
+            payload = [data]
         self.end_headers()
-        self.wfile.write(data)
+        for piece in payload:
+            self.wfile.write(piece)
 
     def log_message(self, *_):
         pass
@@ -73,6 +81,16 @@ def server(monkeypatch):
         threading.Thread(target=chat.serve_forever, args=(0.01,), daemon=True).start()
         yield chat
         chat.shutdown()
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The seconds of each pause before a retry. None is really waited."""
+    from closurekit_plugins.openai_chat.server import Server
+
+    pauses = []
+    monkeypatch.setattr(Server, "_wait", lambda _, seconds: pauses.append(seconds) or True)
+    return pauses
 
 
 @pytest.fixture

@@ -69,14 +69,15 @@ def test_passing_faults_are_retried(ask, server, rows, status):
         ((500, {"error": "down"}), 3),
         ((400, {"error": "the prompt is too long"}), 1),
         ((200, b"<html>Sign in</html>"), 1),
-        ({"choices": []}, 1),
-        ({"error": {"message": "upstream failed"}}, 1),
-        ({"choices": [{"message": {"content": "a="}, "finish_reason": "error"}]}, 1),
-        ({"choices": [{"message": {"content": 4}}]}, 1),
+        ({"choices": []}, 3),
+        ({"error": {"message": "upstream failed"}}, 3),
+        ({"choices": [{"message": {"content": "a="}, "finish_reason": "error"}]}, 3),
+        ({"choices": [{"message": {"content": 4}}]}, 3),
+        ({"choices": [{"text": "a=4", "finish_reason": "stop"}]}, 3),
         (None, 3),
     ],
 )
-def test_a_failed_request_leaves_no_row_and_is_asked_again(ask, server, rows, fault, tries):
+def test_a_failed_request_leaves_no_row_and_is_asked_again(ask, server, rows, waits, fault, tries):
     server.answer = lambda body: fault if "twice" in str(body) else server.completion("x=2")
     result = ask("--retries", 2, "--ratio", 0.6, "--json")
     assert result.exit_code == 1

@@ -15,6 +15,7 @@ with instrumented():
     from closurekit._reading.summary import judge
     from closurekit._reading.trials import Trial
     from closurekit.sdk import number_text
+    from closurekit_plugins.openai_chat.faults import Fault
     from closurekit_plugins.openai_chat.replies import read_reply
 
 
@@ -38,8 +39,8 @@ def check(row):
 
 
 def target(data):
-    reply = read_reply(data, 9)
-    if reply.error is None:  # what is stored must read back, or a run could not resume
+    with suppress(Fault):  # what is stored must read back, or a run could not resume
+        reply = read_reply(data, 9)
         assert parse_row(dump_row({"code": reply.code, **reply.details}).encode())["code"] == reply.code
     check({"answer": data.decode(errors="replace"), "cap_hit": len(data) % 2})
     REPLIES.write_bytes(data)

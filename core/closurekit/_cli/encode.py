@@ -75,6 +75,12 @@ def encode_command(worlds: str, ratios: tuple[str, ...], output: str, as_json: b
     note_bad_rows(result.bad_rows)
     note_failures([f"world {one.world} at {float(one.ratio):g}: {one.reason}" for one in result.failed])
     note_caps(result.cap_hits, result.caps_ignored)
+    if result.cut_short:
+        say(
+            f"warning: a content filter or the model's context window cut off {result.cut_short} of the "
+            "replies; `finish_reason` marks their rows, and they will be scored as they stand",
+            note=True,
+        )
     if result.dropped:
         say(
             f"rows of this system that were made with other settings, and dropped: {result.dropped}",

@@ -14,7 +14,7 @@ from closurekit._io.files import BadRow, StrPath, dump_row
 from closurekit._io.journal import open_journal
 from closurekit._io.progress import progress_bar
 from closurekit._io.schema import SCHEMA_VERSION
-from closurekit._plugins.contracts.encoders import Encoder, Reply
+from closurekit._plugins.contracts.encoders import Encoder, Reply, cut_short
 from closurekit._plugins.contracts.formats import Format
 from closurekit._plugins.contracts.prompts import DEFAULT_PROMPT, check_template, render_prompt
 from closurekit._plugins.contracts.requests import Request
@@ -50,6 +50,8 @@ class EncodeResult:
     empty: int
     cap_hits: int
     caps_ignored: int
+    cut_short: int = 0
+    """Replies that a content filter or the model's window ended, as `finish_reason` shows in their rows."""
     failed: tuple[FailedRequest, ...]
     """Requests that left no row. The same call asks for them again."""
     bad_rows: tuple[BadRow, ...]
@@ -121,6 +123,7 @@ def encode(
         empty=tally["empty"],
         cap_hits=tally["cap_hit"],
         caps_ignored=tally["cap_ignored"],
+        cut_short=tally["cut_short"],
         failed=tuple(failed),
         bad_rows=bad_rows,
     )
@@ -207,6 +210,7 @@ def guarded(
 
 def _traits(row: dict[str, Any]) -> list[str]:
     flags = [flag for flag in ("cap_hit", "cap_ignored") if row.get(flag)]
+    flags += ["cut_short"] if cut_short(row) else []
     return flags if str(row["code"] or "").strip() else [*flags, "empty"]
 
 

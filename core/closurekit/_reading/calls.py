@@ -151,6 +151,7 @@ def _row(group: Group, reading: Reading, request: str) -> dict[str, Any]:
             name: None if value is None else number_text(value) for name, value in reading.found.items()
         },
         "cap_hit": reading.cap_hit,
+        "cut_short": reading.cut_short,
         "request": request,
         "schema_version": SCHEMA_VERSION,
     }
@@ -166,6 +167,9 @@ def _notes(
         ),
         "Cells with no code, which count as 0": sum(one.missing for one in found),
         "Texts whose request failed, which are in no mean": sum(one.failed for one in found),
+        "Replies that a content filter or the model's context window cut off, which count as they stand": sum(
+            one.cut_short for one in found
+        ),
         "Codes over their allowance, which were read whole": sum(one.overrun for one in found),
     }
     yield from (f"{what}: {count:,}." for what, count in counts.items() if count)

@@ -48,6 +48,8 @@ class Recovery:
     overrun: int
     cap_hits: int
     caps_ignored: int
+    cut_short: int = 0
+    """Replies that a content filter or the model's window ended."""
     unanswered: int
     """Requested values for which the reply holds neither a number nor `unknown`."""
     curve: tuple[RecoveryPoint, ...] = field(repr=False)

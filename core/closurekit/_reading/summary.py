@@ -9,6 +9,7 @@ import numpy as np
 
 from closurekit._bootstrap import Floats, estimate, resampled_means
 from closurekit._evaluation.figures.results import Interval, ends
+from closurekit._plugins.contracts.encoders import cut_short
 from closurekit._reading.questions import read_values
 from closurekit._reading.results import Band, Recovery, RecoveryPoint
 from closurekit._reading.trials import Group, Trial
@@ -27,6 +28,7 @@ class Reading(NamedTuple):
     recovery: float
     cap_hit: bool
     cap_ignored: bool
+    cut_short: bool
 
     @property
     def agreement(self) -> float:
@@ -34,10 +36,10 @@ class Reading(NamedTuple):
 
 
 def judge(trial: Trial, reply: Mapping[str, Any]) -> Reading:
-    cap_hit = bool(reply.get("cap_hit"))
-    found = read_values(reply["answer"], trial.values, cut_off=cap_hit)
+    cap_hit, cut = bool(reply.get("cap_hit")), cut_short(reply)
+    found = read_values(reply["answer"], trial.values, cut_off=cap_hit or cut)
     right = sum(found.get(name) == value for name, value in trial.values.items())
-    return Reading(trial, found, right / len(trial.values), cap_hit, bool(reply.get("cap_ignored")))
+    return Reading(trial, found, right / len(trial.values), cap_hit, bool(reply.get("cap_ignored")), cut)
 
 
 class Summary:
@@ -71,6 +73,7 @@ class Summary:
             overrun=sum(one.trial.overrun for one in readings),
             cap_hits=sum(one.cap_hit for one in readings),
             caps_ignored=sum(one.cap_ignored for one in readings),
+            cut_short=sum(one.cut_short for one in readings),
             unanswered=sum(len(one.trial.values) - len(one.found) for one in readings),
             curve=tuple(self._point(group, readings, ratio) for ratio in group.ratios if ratio is not None),
         )

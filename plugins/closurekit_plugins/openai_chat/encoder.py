@@ -2,19 +2,22 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 from queue import SimpleQueue
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from closurekit import InputError, PluginError
 from closurekit.sdk import ModelEncoder, Prompt, Reply
 from closurekit_plugins.openai_chat.settings import OPENAI_URL, Attempt, Settings
 
+if TYPE_CHECKING:
+    from closurekit_plugins.openai_chat.server import Server
+
 OUTAGES_IN_A_ROW = 10
-"""After this many requests in a row have used up their retries, the server is taken to be down."""
+"""The run ends after this many requests in a row have failed through no fault of their prompts."""
 
 
 class OpenAIEncoder(Settings, ModelEncoder):
@@ -37,7 +40,7 @@ class OpenAIEncoder(Settings, ModelEncoder):
         from closurekit_plugins.openai_chat.server import Server
 
         with Server(self, key) as server:
-            yield from _in_flight(server.ask, iter(prompts), self.concurrency)
+            yield from _in_flight(server, iter(prompts), self.concurrency)
 
     def _key(self) -> str:
         key = os.environ.get("OPENAI_API_KEY", "").strip()
@@ -65,14 +68,14 @@ def _checked_url(url: str) -> str:
 
 
 def _in_flight(
-    ask: Callable[[Prompt], Attempt], prompts: Iterator[Prompt], concurrency: int
+    server: "Server", prompts: Iterator[Prompt], concurrency: int
 ) -> Iterator[tuple[Prompt, Reply]]:
     """Yield replies as they finish. On giving up, those still in flight are awaited: they are paid for."""
     finished: SimpleQueue[tuple[Prompt, Attempt | Exception]] = SimpleQueue()
 
     def work(prompt: Prompt) -> None:
         try:
-            finished.put((prompt, ask(prompt)))
+            finished.put((prompt, server.ask(prompt)))
         except Exception as error:
             finished.put((prompt, error))
 
@@ -85,13 +88,15 @@ def _in_flight(
             flying += 1
         if not flying:
             break
+        if stop:
+            server.stop_retrying()
         prompt, attempt = finished.get()
         flying -= 1
         if isinstance(attempt, Exception):
             stop = stop or attempt
             continue
         outages = outages + 1 if attempt.outage else 0
-        if outages == OUTAGES_IN_A_ROW:
+        if outages == OUTAGES_IN_A_ROW and not stop:
             stop = PluginError(
                 f"gave up after {outages} requests in a row failed; the last: {attempt.reply.error}"
             )

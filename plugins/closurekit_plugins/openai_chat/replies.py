@@ -3,12 +3,14 @@
 import json
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from closurekit.sdk import Reply
+from closurekit_plugins.openai_chat.faults import Fault
 
 # The server broke off; what it had written so far is not the model's answer.
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
+_CAP_REACHED = r"max_tokens (or model output limit )?was reached|error_type\W+max_tokens_exceeded"
 
 
 class _Part(BaseModel):
@@ -30,8 +32,9 @@ class _Message(BaseModel):
 
 
 class _Choice(BaseModel):
-    message: _Message
+    message: _Message | None = None
     finish_reason: str | None = None
+    error: Any = None
 
 
 class _Usage(BaseModel):
@@ -39,25 +42,41 @@ class _Usage(BaseModel):
 
 
 class _Completion(BaseModel):
-    choices: list[_Choice] = Field(min_length=1)
+    choices: list[_Choice] | None = None
     usage: _Usage | None = None
     model: str | None = None
     error: Any = None
 
 
+def cap_hit(fault: Fault) -> Reply | None:
+    """The reply that a refusal stands for, if it only says that reasoning used up the cap."""
+    return Reply("", {"finish_reason": "length", "cap_hit": True}) if fault.rejects(_CAP_REACHED) else None
+
+
 def read_reply(body: bytes, cap: int) -> Reply:
-    """A body that is no finished completion is a failed request, whatever its HTTP status."""
+    """A body that is no finished completion raises a `Fault`, whatever its HTTP status."""
     try:
         completion = _Completion.model_validate(json.loads(body))
     except (ValueError, RecursionError):
-        return Reply(error=f"the answer is no chat completion: {body.decode(errors='replace')}")
-    choice = completion.choices[0]
-    if completion.error or choice.finish_reason in _BROKEN_OFF:
-        return Reply(error=f"the server broke off its answer: {completion.error or choice.finish_reason}")
-    message = choice.message
+        # A web page will come again; anything else may be a completion that was cut short.
+        status = 200 if body.lstrip().startswith(b"<") else None
+        raise Fault(f"the answer is no chat completion: {body.decode(errors='replace')}", status) from None
+    choice = completion.choices[0] if completion.choices else _Choice()
+    finish = choice.finish_reason or ""
+    if (error := completion.error or choice.error) or finish in _BROKEN_OFF:
+        if reply := cap_hit(Fault(str(error), 400)):
+            return reply
+        limited = isinstance(error, dict) and error.get("code") == 429
+        raise Fault(f"the server broke off its answer: {error or finish}", 429 if limited else None)
+    message = choice.message or _Message()
+    # Gemini leaves the message out where its filter or the cap left nothing of it.
+    ended = finish if choice.message else finish.startswith(("length", "content_filter"))
+    if not (ended or message.text.strip() or message.refusal):
+        raise Fault(f"the answer holds neither text nor a reason for that: {body.decode(errors='replace')}")
     tokens = completion.usage.completion_tokens if completion.usage else None
-    # Words are a floor on tokens where the server does not count; some servers count the end token too.
-    ignored = (tokens or len(message.text.split())) > cap + 1
+    # Words are a floor on tokens where the server does not count. Some servers count the end token too,
+    # and one that stops at the cap may be a few tokens late.
+    ignored = (tokens or len(message.text.split())) > cap + (8 if finish == "length" else 1)
     rare = {
         "cap_ignored": ignored,
         "null_content": message.content is None,

@@ -1,29 +1,34 @@
-"""One request to a chat server. The official client retries 429, 5xx and lost connections."""
+"""One request to a chat server, with its retries.
 
-import re
+The official client only carries it. Its own retries end within ten seconds and miss a failure inside a 200.
+"""
+
+import random
+import threading
+from concurrent.futures import Future
 from dataclasses import replace
+from itertools import count
+from time import monotonic
 from typing import Any, Self
 
 import openai
 
 from closurekit import PluginError
 from closurekit.sdk import Prompt, Reply
-from closurekit_plugins.openai_chat.replies import read_reply
+from closurekit_plugins.openai_chat.faults import Fault, hide_key, retry_after
+from closurekit_plugins.openai_chat.replies import cap_hit, read_reply
 from closurekit_plugins.openai_chat.settings import Attempt, Settings
 
-# `max_tokens` goes first: servers that dislike it say so, while those that do not know the newer
-# name tend to ignore it.
-_OTHER_NAME = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
+# The older name goes first: servers that dislike it say so, while those that do not know the newer
+# name ignore it. So the older is dropped only when its name is refused, and never for its value.
+_OLDER, _NEWER = "max_tokens", "max_completion_tokens"
+_NAME_REFUSED = (
+    r"unsupported[ _]parameter|unrecogni[sz]ed|unknown (field|name|parameter)"
+    rf"|extra[ _](forbidden|inputs|field)|use\W+{_NEWER}"
+)
 
-_REJECTIONS = (openai.BadRequestError, openai.UnprocessableEntityError)
-
-# Answers that every other request would get too.
-_HOPELESS = {
-    401: "check OPENAI_API_KEY",
-    402: "check the account's balance",
-    404: "check the model's name and the base URL, which usually ends in /v1",
-    405: "check the base URL, which usually ends in /v1",
-}
+_NO_LIMIT = 2_000_000
+"""Seconds: about the longest wait that a socket takes on every system."""
 
 
 class Server:
@@ -32,84 +37,129 @@ class Server:
     def __init__(self, settings: Settings, key: str) -> None:
         self._settings = settings
         self._key = key
-        self._cap_name = "max_tokens"
+        self._cap_names: tuple[str, ...] = (_OLDER,)
+        self._takes_both_names = True
         self._takes_seed = True
-        self._useless_names: set[str] = set()
+        self._stopped = threading.Event()
+        self._seconds = min(settings.timeout or _NO_LIMIT, _NO_LIMIT)
         self._client = openai.OpenAI(
             base_url=settings.base_url,
             api_key=key or "none",
-            max_retries=settings.retries,
-            timeout=openai.Timeout(settings.timeout or None, connect=10),
+            max_retries=0,
+            timeout=openai.Timeout(self._seconds, connect=10),
         )
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.stop_retrying()
         self._client.close()
 
+    def stop_retrying(self) -> None:
+        self._stopped.set()
+
     def ask(self, prompt: Prompt) -> Attempt:
-        try:
-            reply = self._ask_with_seed(prompt)
-        except openai.APIStatusError as error:
-            status = error.status_code
-            reason = self._told(f"HTTP {status}: {error.response.text}")
-            if status in _HOPELESS:
-                raise PluginError(f"{reason}; {_HOPELESS[status]}") from None
-            return Attempt(Reply(error=reason), outage=status not in (400, 413, 422))
-        except openai.APIError as error:
-            return Attempt(Reply(error=self._told(f"{error} {error.__cause__ or ''}")), outage=True)
-        if reply.error is not None:
-            return Attempt(Reply(error=self._told(reply.error)), outage=True)
-        return Attempt(reply)
+        waited = 0.0
+        for retry in count(1):
+            try:
+                return Attempt(self._ask_with_seed(prompt))
+            except Fault as error:
+                fault = error
+            if fault.advice:
+                raise PluginError(f"{self._told(fault)}; {fault.advice}")
+            pause = fault.pause(retry, self._settings.retries, waited)
+            if pause is None or not self._wait(pause):
+                break
+            waited += pause
+        return Attempt(Reply(error=self._told(fault)), outage=not fault.about_the_prompt)
+
+    def _wait(self, seconds: float) -> bool:
+        """False if the run ended first. The jitter keeps threads from coming back together."""
+        return not self._stopped.wait(seconds * random.SystemRandom().uniform(1, 1.2))
 
     def _ask_with_seed(self, prompt: Prompt) -> Reply:
         if self._takes_seed:
             try:
                 return self._ask_under_cap(prompt.text, prompt.seed)
-            except _REJECTIONS as error:
-                if not re.search(r"\bseed\b", error.response.text):
+            except Fault as fault:
+                if not fault.rejects(r"\bseed\b"):
                     raise
         reply = self._ask_under_cap(prompt.text, None)
         self._takes_seed = False
         return replace(reply, details={**reply.details, "seed_refused": True})
 
     def _ask_under_cap(self, text: str, seed: int | None) -> Reply:
-        name = self._cap_name
+        names = self._cap_names
         try:
-            reply = self._post(text, seed, name)
-        except _REJECTIONS as error:
-            if name not in error.response.text:
+            reply = self._post(text, seed, names)
+        except Fault as fault:
+            if names == (_OLDER,) and fault.rejects(_OLDER) and fault.rejects(_NAME_REFUSED):
+                names = (_NEWER,)
+            elif names == (_OLDER, _NEWER) and fault.rejects(_NEWER):
+                names = (_OLDER,)
+            else:
                 raise
-            # The complaint may be about the cap's value; only a success under the other name settles it.
-            reply = self._post(text, seed, _OTHER_NAME[name])
-            self._give_up_on(name)
-            name = self._cap_name = _OTHER_NAME[name]
-        if reply.details.get("cap_ignored"):
-            self._give_up_on(name)
+            reply = self._post(text, seed, names)
+            self._cap_names, self._takes_both_names = names, False
+        # An overrun does not prove that the older name is ignored, so the newer one only joins it.
+        if reply.details.get("cap_ignored") and self._takes_both_names:
+            self._cap_names = (_OLDER, _NEWER)
         return reply
 
-    def _give_up_on(self, name: str) -> None:
-        self._useless_names.add(name)
-        if _OTHER_NAME[name] not in self._useless_names:
-            self._cap_name = _OTHER_NAME[name]
-
-    def _post(self, text: str, seed: int | None, cap_name: str) -> Reply:
+    def _post(self, text: str, seed: int | None, cap_names: tuple[str, ...]) -> Reply:
         settings = self._settings
         chosen: dict[str, Any] = {
-            cap_name: settings.max_tokens,
+            "model": settings.name.partition(":")[2],
+            "messages": [{"role": "user", "content": text}],
+            **dict.fromkeys(cap_names, settings.max_tokens),
             "seed": seed,
             "temperature": settings.temperature,
             "reasoning_effort": settings.reasoning_effort,
         }
-        response = self._client.chat.completions.with_raw_response.create(
-            model=settings.name.partition(":")[2],
-            messages=[{"role": "user", "content": text}],
-            **{option: value for option, value in chosen.items() if value is not None},
-        )
-        return read_reply(response.content, settings.max_tokens)
+        try:
+            body = self._in_time({option: value for option, value in chosen.items() if value is not None})
+        except Fault as fault:
+            if reply := cap_hit(fault):
+                return reply
+            raise
+        return read_reply(body, settings.max_tokens)
 
-    def _told(self, reason: str) -> str:
-        """A failure on one line. Some servers quote the key back."""
-        reason = reason.replace(self._key, "[key]") if self._key else reason
-        return f"{self._settings.base_url}: {' '.join(reason.split())[:400]}"
+    def _in_time(self, request: dict[str, Any]) -> bytes:
+        """The client's timeout is for each read, and some servers send spaces to keep a connection alive."""
+        body: Future[bytes] = Future()
+
+        def receive() -> None:
+            try:
+                body.set_result(self._receive(request, monotonic() + self._seconds))
+            except Exception as error:
+                body.set_exception(error)
+
+        threading.Thread(target=receive, daemon=True).start()
+        try:
+            return body.result(self._seconds)
+        except TimeoutError:
+            raise Fault(f"no whole reply came in {self._seconds:g} seconds; --timeout sets that") from None
+
+    def _receive(self, request: dict[str, Any], deadline: float) -> bytes:
+        body = bytearray()
+        try:
+            with self._client.chat.completions.with_streaming_response.create(**request) as response:
+                try:
+                    for piece in response.iter_bytes():
+                        body += piece
+                        if monotonic() > deadline:  # Hanging up lets the server stop writing.
+                            break
+                    else:
+                        return bytes(body)
+                except Exception as error:  # The client wraps its HTTP library's errors only up to here.
+                    raise Fault(f"the reply broke off: {error}") from None
+        except openai.APIStatusError as error:
+            raise Fault(error.response.text, error.status_code, retry_after(error.response.headers)) from None
+        except openai.APIError as error:
+            raise Fault(f"{error} {error.__cause__ or ''}") from None
+        raise TimeoutError
+
+    def _told(self, fault: Fault) -> str:
+        """A failure on one line."""
+        return f"{self._settings.base_url}: {' '.join(hide_key(str(fault), self._key).split())[:400]}"

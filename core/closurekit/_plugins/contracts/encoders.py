@@ -23,8 +23,16 @@ class Reply:
 
     code: str = ""
     details: Mapping[str, Any] = field(default_factory=dict)
-    """More fields for the code's row. A model sets `cap_hit`: whether the response cap cut it off."""
+    """More fields for the code's row. A model sets `cap_hit`: whether the response cap cut it off.
+
+    It may set `finish_reason`, in which "content_filter" and "model_length" mean that the server cut it off.
+    """
     error: str | None = None
+
+
+def cut_short(row: Mapping[str, Any]) -> bool:
+    """Whether a stored reply was ended by the server's filter or the model's window, and not by the cap."""
+    return str(row.get("finish_reason")).startswith(("content_filter", "model_length"))
 
 
 class Encoder:
