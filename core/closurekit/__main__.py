@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 
 
@@ -14,7 +15,21 @@ def run() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     from closurekit._cli.main import main
 
-    main(prog_name="closurekit")
+    try:
+        main(prog_name="closurekit")
+    finally:
+        _flush()
+
+
+def _flush() -> None:
+    """Python would report a closed pipe as it exits, and change the status, so what is left goes nowhere."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        except OSError:  # such as a full disk, which Python is right to report
+            pass
 
 
 if __name__ == "__main__":

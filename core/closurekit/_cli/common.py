@@ -1,6 +1,7 @@
 """Options and output that every command shares."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -18,12 +19,14 @@ FINDING = 1
 
 def say(text: str = "", *, note: bool = False) -> None:
     """Print a result, or with `note` a message on standard error. Control characters are escaped."""
-    click.echo(printable(text), err=note)
+    with suppress(BrokenPipeError):  # The command goes on to its true exit status, read or not.
+        click.echo(printable(text), err=note)
 
 
 def emit(row: Mapping[str, Any]) -> None:
     """Print one object of --json output."""
-    click.echo(dump_row(row), nl=False)
+    with suppress(BrokenPipeError):
+        click.echo(dump_row(row), nl=False)
 
 
 def example(*commands: str) -> str:

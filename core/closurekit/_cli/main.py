@@ -1,7 +1,8 @@
 """The `closurekit` command. A subcommand's module is imported only when it runs."""
 
-import errno
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,17 @@ _MODULES = {
     "plugins": "plugins",
 }
 
+# The headings of --help. A command that is in none of them is listed last.
+_JOBS = {
+    "Choose a format for your data": ("bench", "convert", "count"),
+    "Test your compressor": (
+        "worlds", "encode", "prompts", "transcribe", "eval", "failures", "compare", "read", "train",
+    ),
+    "Check a code exactly": ("check", "score", "closure"),
+    "Audit a representation": ("audit",),
+    "Write a plugin": ("plugins", "grammar"),
+}  # fmt: skip
+
 
 class CouldNotRun(click.ClickException):
     exit_code = 2
@@ -40,6 +52,25 @@ class CouldNotRun(click.ClickException):
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     say(f"warning: {message}", note=True)
+
+
+@contextmanager
+def _plain_endings() -> Iterator[None]:
+    """Turn what can stop a command into a message and an exit status."""
+    try:
+        yield
+    except ClosurekitError as error:
+        raise CouldNotRun(printable(str(error))) from error
+    except KeyboardInterrupt as error:
+        raise CouldNotRun("interrupted") from error
+    except MemoryError as error:
+        error.__traceback__ = None  # Its frames hold the memory that printing needs.
+        raise CouldNotRun("out of memory; try a smaller input, or fewer jobs at once") from None
+    except BrokenPipeError:  # A reader such as `head` has all that it wants.
+        raise click.exceptions.Exit(0) from None
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        raise CouldNotRun(printable(f"{place}{error.strerror or error}")) from error
 
 
 class _Commands(click.Group):
@@ -51,22 +82,31 @@ class _Commands(click.Group):
             return None
         module = import_module(f"closurekit._cli.{_MODULES[cmd_name]}")
         command: click.Command = getattr(module, f"{cmd_name}_command")
+        if ctx.resilient_parsing:
+            import_module("closurekit._cli.completion").add_completions(command)
         return command
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        unlisted = self.list_commands(ctx)
+        width = max(map(len, unlisted))
+        for job, names in (*_JOBS.items(), ("Other commands", tuple(unlisted))):
+            rows = []
+            for name in names:
+                if name in unlisted and (command := self.get_command(ctx, name)):
+                    unlisted.remove(name)
+                    rows.append((name.ljust(width), command.get_short_help_str(limit=200)))
+            if rows:
+                with formatter.section(job):
+                    formatter.write_dl(rows)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _plain_endings():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
-            with warnings.catch_warnings():
-                warnings.showwarning = _show_warning
-                return super().invoke(ctx)
-        except ClosurekitError as error:
-            raise CouldNotRun(printable(str(error))) from error
-        except KeyboardInterrupt as error:
-            raise CouldNotRun("interrupted") from error
-        except OSError as error:
-            if error.errno == errno.EPIPE:  # click ends quietly when a reader such as `head` leaves
-                raise
-            place = f"{error.filename}: " if error.filename else ""
-            raise CouldNotRun(printable(f"{place}{error.strerror or error}")) from error
+        with _plain_endings(), warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            return super().invoke(ctx)
 
 
 @click.group(
@@ -82,6 +122,10 @@ class _Commands(click.Group):
 def main(context: click.Context, plugin: tuple[Path, ...]) -> None:
     """What survived compression? Check compact codes, score them exactly, and audit representations.
 
-    Exit status: 0 done, 1 a finding, 2 could not run. A file named - is standard input.
+    A code is a short text that should hold the same facts as a longer source. Each command explains
+    itself with --help, and a file named - is standard input.
+
+    The exit status is 0 when the command is done, 1 when it found a fault in what it checked, and 2 when
+    it could not run.
     """
     context.meta["closurekit.plugins"] = tuple(file.resolve() for file in plugin)

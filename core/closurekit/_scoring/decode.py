@@ -128,6 +128,8 @@ def decode(
             return decoded
         except LimitExceeded as limit:
             refusal = Problem("limit", str(limit), start + limit.at)
+        except MemoryError:  # It says nothing of the code or the plugin, so it must not become a score.
+            raise
         except (Exception, SystemExit) as error:
             message = f"the format `{format.name}` failed with {type(error).__name__}: {str(error)[:500]}"
             refusal = Problem("plugin-failed", f"{message}; this is a fault in the plugin, not in the code")

@@ -38,6 +38,8 @@ def measure(text: str, tokenizer: Tokenizer) -> int:
     """Count a text. Whatever goes wrong in the tokenizer becomes a PluginError."""
     try:
         size = tokenizer.count(text)
+    except MemoryError:
+        raise
     except Exception as error:
         raise PluginError(
             f"the unit `{tokenizer.name}` failed with {type(error).__name__}: {error}"
