@@ -1,4 +1,4 @@
-"""All that a format, tokenizer, encoder or world intervention is written with. See docs/plugins.md."""
+"""All that a format, tokenizer, encoder, reader or world intervention is written with. See docs/plugins.md."""
 
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
@@ -7,6 +7,7 @@ from closurekit._facts.equations import Fact, Rational, number_text, spell
 from closurekit._plugins.contracts.encoders import Encoder, ModelEncoder, Reply
 from closurekit._plugins.contracts.formats import Format, Measure
 from closurekit._plugins.contracts.prompts import DEFAULT_PROMPT, Prompt, render_prompt
+from closurekit._plugins.contracts.readers import Passage, Reader
 from closurekit._plugins.contracts.requests import Request
 from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._plugins.contracts.worlds import World, WorldIntervention
@@ -29,10 +30,10 @@ if _TYPE_CHECKING:
 
 __all__ = [
     "AFFINE", "DEFAULT_PROMPT", "Closure", "Encoder", "Expression", "Fact", "Format", "Goal", "Grammar",
-    "Measure", "ModelEncoder", "Problem", "Prompt", "Rational", "Reply", "Request", "Sentence", "Stated",
-    "Statement", "Tokenizer", "World", "WorldIntervention", "draw_names", "exact_number", "hookimpl",
-    "normal_name", "number_text", "quoted", "redundant_facts", "render_prompt", "sentences_of", "spell",
-    "tell", "with_sentences",
+    "Measure", "ModelEncoder", "Passage", "Problem", "Prompt", "Rational", "Reader", "Reply", "Request",
+    "Sentence", "Stated", "Statement", "Tokenizer", "World", "WorldIntervention", "draw_names",
+    "exact_number", "hookimpl", "normal_name", "number_text", "quoted", "redundant_facts", "render_prompt",
+    "sentences_of", "spell", "tell", "with_sentences",
 ]  # fmt: skip
 
 if not _TYPE_CHECKING:

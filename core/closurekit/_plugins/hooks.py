@@ -1,4 +1,4 @@
-"""The whole plugin contract: five hooks, each returning an iterable of objects that have a `name`."""
+"""The whole plugin contract: one hook for each kind, returning an iterable of objects that have a `name`."""
 
 from collections.abc import Iterable
 
@@ -23,6 +23,12 @@ def register_tokenizers() -> Iterable[object]:
 @hookspec
 def register_encoders() -> Iterable[object]:
     """Instances of `closurekit.sdk.Encoder`."""
+    return ()
+
+
+@hookspec
+def register_readers() -> Iterable[object]:
+    """Instances of `closurekit.sdk.Reader`."""
     return ()
 
 

@@ -15,16 +15,17 @@ from closurekit._errors import InputError
 from closurekit._plugins import hooks
 from closurekit._plugins.contracts.encoders import Encoder
 from closurekit._plugins.contracts.formats import Format
+from closurekit._plugins.contracts.readers import Reader
 from closurekit._plugins.contracts.tokenizers import Tokenizer
 
-KINDS = ("format", "tokenizer", "encoder", "game", "intervention")
+KINDS = ("format", "tokenizer", "encoder", "reader", "game", "intervention")
 
 # The contracts of games and interventions need NumPy, so their types are checked where they are used.
-_BASES: dict[str, type] = {"format": Format, "tokenizer": Tokenizer, "encoder": Encoder}
+_BASES: dict[str, type] = {"format": Format, "tokenizer": Tokenizer, "encoder": Encoder, "reader": Reader}
 
 
 class Entry(NamedTuple):
-    """One format, tokenizer, encoder, game or intervention, and the plugin that gave it."""
+    """One format, tokenizer, encoder, reader, game or intervention, and the plugin that gave it."""
 
     item: Any
     plugin: str

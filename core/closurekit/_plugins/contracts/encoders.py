@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 from closurekit._errors import InputError
 from closurekit._plugins.contracts.prompts import DEFAULT_PROMPT, Prompt, check_template, render_prompt
@@ -15,6 +15,14 @@ _KINDS: dict[type, str] = {
     float: "a number",
     str: "text (on the command line, put digits in double quotes, as in '\"3\"')",
 }
+
+
+class _Configurable(Protocol):
+    name: str
+    options: tuple[str, ...]
+
+
+_Plugin = TypeVar("_Plugin", bound=_Configurable)
 
 
 @dataclass(frozen=True)
@@ -58,13 +66,7 @@ class Encoder:
 
     def resolve(self, name: str, **options: Any) -> "Encoder | None":
         """The encoder that `name` asks for, or None. It refuses an option that it does not take."""
-        if name != self.name:
-            return None
-        _refuse_options(name, options, self.options)
-        chosen = copy(self) if options else self
-        for option, value in options.items():
-            vars(chosen)[option] = _like_default(self, option, value)
-        return chosen
+        return with_options(self, options, "encoder") if name == self.name else None
 
     def settings(self) -> Mapping[str, Any]:
         """All that decides the codes besides name, version and request, as JSON. Never a key."""
@@ -120,17 +122,26 @@ class ModelEncoder(Encoder):
         return {"prompt": self.prompt}
 
 
-def _refuse_options(name: str, given: Iterable[str], taken: Collection[str]) -> None:
+def with_options(plugin: _Plugin, options: Mapping[str, Any], kind: str) -> _Plugin:
+    """A copy of an encoder or a reader with these options set."""
+    _refuse_options(plugin.name, options, plugin.options, kind)
+    chosen = copy(plugin) if options else plugin
+    for option, value in options.items():
+        vars(chosen)[option] = _like_default(plugin, option, value)
+    return chosen
+
+
+def _refuse_options(name: str, given: Iterable[str], taken: Collection[str], kind: str = "encoder") -> None:
     if refused := [option for option in given if option not in taken]:
         offer = f"it takes {', '.join(taken)}" if taken else "it takes no options"
-        raise InputError(f"the encoder `{name}` has no use for {refused[0]}; {offer}")
+        raise InputError(f"the {kind} `{name}` has no use for {refused[0]}; {offer}")
 
 
-def _like_default(encoder: Encoder, option: str, value: Any) -> Any:
+def _like_default(plugin: _Configurable, option: str, value: Any) -> Any:
     """The text "no" would be true, and 1 in place of 1.0 would look like a changed setting."""
-    kind = type(getattr(encoder, option, None))
+    kind = type(getattr(plugin, option, None))
     if kind is float and type(value) is int:
         return float(value)
     if kind in _KINDS and type(value) is not kind:
-        raise InputError(f"the option {option} of `{encoder.name}` is {_KINDS[kind]}, not {value!r}")
+        raise InputError(f"the option {option} of `{plugin.name}` is {_KINDS[kind]}, not {value!r}")
     return value

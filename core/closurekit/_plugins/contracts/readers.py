@@ -1,0 +1,55 @@
+"""What a reader must offer."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from closurekit._plugins.contracts.encoders import Reply, with_options
+
+
+@dataclass(frozen=True)
+class Passage:
+    """All that a reader is given: a text, and the source's names in sorted order."""
+
+    text: str
+    names: tuple[str, ...]
+
+
+class Reader:
+    """Takes facts from free text. Set `name`, and implement `read`.
+
+    A reader never sees the source, its facts or its values, so it cannot restore what a text has lost.
+    """
+
+    name: str
+    version: str = "1"
+    """Stored with readings. It should change whenever a text could be read differently."""
+    options: tuple[str, ...] = ()
+    """The attributes that a user may set, as for an encoder."""
+    lower_bound: bool = False
+    """True for a reader that reads only what is certain. Any other's reading is labelled an estimate."""
+    deletions_only: bool = False
+    """True to be handed only texts that are their source with words deleted. Other texts are refused."""
+    max_names: int | None = None
+    """A source with more names is read in parts: each has the whole text and at most this many names."""
+
+    def read(self, text: str, names: Sequence[str]) -> str:
+        """The facts that `text` states, one on each line, in the `facts` language.
+
+        `names` are spelled as in that language. Raise InputError for a text that this reader cannot
+        judge: it then gets no reading and no score, where an empty reading means that all is lost.
+        """
+        raise NotImplementedError
+
+    def read_many(self, passages: Iterable[Passage]) -> Iterator[tuple[Passage, Reply]]:
+        """Read each passage, in any order. Override this to batch them. A reply's `code` is the reading."""
+        for passage in passages:
+            yield passage, Reply(self.read(passage.text, passage.names))
+
+    def resolve(self, name: str, **options: Any) -> "Reader | None":
+        """The reader that `name` asks for, or None. It refuses an option that it does not take."""
+        return with_options(self, options, "reader") if name == self.name else None
+
+    def settings(self) -> Mapping[str, Any]:
+        """All that decides a reading besides name, version and passage, as JSON. Never a key."""
+        return {option: getattr(self, option) for option in self.options if hasattr(self, option)}
