@@ -1,4 +1,4 @@
-"""All that a format, tokenizer, encoder, reader or world intervention is written with. See docs/plugins.md."""
+"""All that a plugin is written with, unless it belongs to the audit. See docs/plugins.md."""
 
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
