@@ -12,6 +12,7 @@ from closurekit._cli.common import (
     FINDING,
     emit,
     example,
+    guard_output,
     json_option,
     limit_option,
     plugin_option,
@@ -286,6 +287,7 @@ def convert_command(
         _valid_code(file, found, limits, as_json), found, limits=limits, registry=registry, **options
     )
     if output not in (None, "-"):
+        guard_output(output, file)
         with replacing(output) as stream:
             stream.write(code)
     elif not as_json and sys.stdout.isatty():

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from closurekit._facts.limits import Limits
-from closurekit._io.files import dump_row
+from closurekit._io.files import dump_row, refuse_overwrite
 from closurekit._plugins.registry import Registry, entries, failures, shared_registry
 from closurekit._render.terminal import printable
 
@@ -34,8 +34,19 @@ def example(*commands: str) -> str:
     return "\b\nExample:\n" + "\n".join(f"  {command}" for command in commands)
 
 
+def guard_output(output: str, *inputs: object) -> None:
+    """Refuse an output file that is one of `inputs`, or a plugin or a template that an option has read."""
+    refuse_overwrite(output, [*inputs, *click.get_current_context().meta.get("closurekit.inputs", ())])
+
+
+def remember_input(*files: object) -> None:
+    """Tell `guard_output` of files that an option reads."""
+    click.get_current_context().meta.setdefault("closurekit.inputs", []).extend(files)
+
+
 def _registry(context: click.Context, _: click.Parameter, files: tuple[Path, ...]) -> Registry:
     paths = (*context.meta.get("closurekit.plugins", ()), *(file.resolve() for file in files))
+    remember_input(*paths)
     registry = shared_registry(paths, True)
     if paths:
         entries(registry, "format")

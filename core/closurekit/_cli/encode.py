@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from closurekit._cli.common import FINDING, emit, example, json_option, plugin_option, say
+from closurekit._cli.common import FINDING, emit, example, guard_output, json_option, plugin_option, say
 from closurekit._cli.model_options import model_options, prompt_option, ratios_option, together
 from closurekit._io.files import BadRow, dump_row, replacing
 from closurekit._plugins.contracts.prompts import DEFAULT_PROMPT
@@ -133,6 +133,7 @@ def prompts_command(
     from closurekit._encoding.calls import prompts
     from closurekit._encoding.requests import usable_worlds
 
+    guard_output(output, worlds)
     usable, bad_rows = usable_worlds(worlds)
     template = DEFAULT_PROMPT if prompt is None else prompt
     rows = prompts(usable, ratios=ratios or DEFAULT_RATIOS, prompt=template, registry=registry, **options)

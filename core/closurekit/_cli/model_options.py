@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
+from closurekit._cli.common import remember_input
 from closurekit._io.files import read_text
 from closurekit._render.terminal import printable
 
@@ -27,6 +28,7 @@ def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
 
 def _read_template(_: click.Context, __: click.Parameter, file: str | None) -> str | None:
     # Line ends are levelled, so that saving the file on Windows changes no request.
+    remember_input(file)
     return None if file is None else read_text(file).replace("\r\n", "\n")
 
 

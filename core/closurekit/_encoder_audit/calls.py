@@ -16,7 +16,8 @@ from closurekit._encoding.replies import ReplyCache, open_replies
 from closurekit._encoding.requests import core_facts, requests_for, usable_worlds
 from closurekit._encoding.resume import encoder_settings, world_digest
 from closurekit._errors import InputError, PluginError
-from closurekit._io.files import StrPath, dump_row, replacing
+from closurekit._io.files import StrPath, dump_row, refuse_overwrite
+from closurekit._io.folder import drafting
 from closurekit._io.journal import digest
 from closurekit._io.schema import SCHEMA_VERSION
 from closurekit._plugins.contracts.encoders import Encoder, Reply
@@ -30,6 +31,8 @@ from closurekit._scoring.allowance import Ratio
 from closurekit._scoring.reference import read_reference
 from closurekit._scoring.scoring import score_code
 from closurekit._worlds.files import generator_version
+
+REPLIES, OUTCOMES, EFFECTS = "replies.jsonl", "outcomes.jsonl", "effects.json"
 
 TEACHER = "oracle"
 """Writes the correct code: every core fact, so that no allowance decides which facts are paid for."""
@@ -70,14 +73,15 @@ def audit_encoder(
         raise InputError("an audit needs at least one intervention; `closurekit plugins list` shows them")
     if output == "-":
         raise InputError("the output is a folder; for standard output, use --json")
+    if output is not None:
+        for name in REPLIES, OUTCOMES, EFFECTS:
+            refuse_overwrite(Path(output, name), [worlds], EFFECTS)
     usable, bad_rows = usable_worlds(worlds)
     first = _Variant(None, list(requests_for(usable, form, tokenizer, grid, seed)), [], {}, [])
     # Every world is retold first, so that a faulty intervention stops the run before it costs anything.
     others = [_retold(first.requests, change, seed) for change in changes]
     writer = open_encoder(encoder, registry, options)
-    with open_replies(
-        None if output is None else Path(output) / "replies.jsonl", "code", progress
-    ) as replies:
+    with open_replies(None if output is None else Path(output, REPLIES), "code", progress) as replies:
         for variant in first, *others:
             _encode_and_score(variant, writer, find_encoder(TEACHER, registry), replies, tokenizer)
             if not first.outcomes:
@@ -165,10 +169,11 @@ def _left_out(first: _Variant, other: _Variant) -> list[LeftOut]:
 
 
 def _store(folder: Path, audit: EncoderAudit, variants: Sequence[_Variant]) -> None:
-    with replacing(folder / "outcomes.jsonl") as stream:
-        stream.writelines(dump_row(row) for variant in variants for row in _outcome_rows(variant))
-    with replacing(folder / "effects.json") as stream:
-        stream.write(json.dumps(audit.as_json(), indent=2) + "\n")
+    with drafting(folder, EFFECTS) as draft:
+        with draft.file(OUTCOMES) as stream:
+            stream.writelines(dump_row(row) for variant in variants for row in _outcome_rows(variant))
+        with draft.file(EFFECTS) as stream:
+            stream.write(json.dumps(audit.as_json(), indent=2) + "\n")
 
 
 def _outcome_rows(variant: _Variant) -> Iterator[dict[str, Any]]:

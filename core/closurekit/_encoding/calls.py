@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from closurekit._encoding.requests import cell_row, requests_for, usable_worlds
 from closurekit._encoding.resume import EncodingRun, world_digest
 from closurekit._errors import ClosurekitError, InputError, PluginError
-from closurekit._io.files import BadRow, StrPath, dump_row
+from closurekit._io.files import BadRow, StrPath, dump_row, refuse_overwrite
 from closurekit._io.journal import open_journal
 from closurekit._io.progress import progress_bar
 from closurekit._io.schema import SCHEMA_VERSION
@@ -80,6 +80,7 @@ def encode(
     """
     form, tokenizer = find_format(format, registry), find_tokenizer(unit, registry)
     grid = checked_grid(ratios, seed)
+    refuse_overwrite(output, [worlds])
     usable, bad_rows = usable_worlds(worlds)
     writer = open_encoder(encoder, registry, options)
     run = EncodingRun(usable, writer, form, tokenizer, seed=seed, system=system)

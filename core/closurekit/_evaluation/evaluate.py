@@ -1,20 +1,22 @@
 """`closurekit.evaluate`: score saved codes, and write the results with their report."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from functools import partial
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from closurekit._errors import InputError
 from closurekit._evaluation.failures import draw_failures
 from closurekit._evaluation.figures.results import Evaluation
 from closurekit._evaluation.plan import Plan, grid, names
 from closurekit._evaluation.report.sheets import scores_sheet, write_curves, write_summary
 from closurekit._evaluation.rows import CodesSource
-from closurekit._evaluation.run import EvaluationRun, run_evaluation
-from closurekit._evaluation.stored import SUMMARY
+from closurekit._evaluation.run import EvaluationRun, code_files, run_evaluation
+from closurekit._evaluation.stored import SCORES, SUMMARY, WORLDS
 from closurekit._facts.limits import DEFAULT_LIMITS, Limits
 from closurekit._io.executors import open_executor
-from closurekit._io.files import StrPath
+from closurekit._io.files import StrPath, same_file
 from closurekit._io.folder import drafting
 from closurekit._plugins.contracts.worlds import World
 from closurekit._plugins.registry import Registry
@@ -61,7 +63,7 @@ def evaluate(
         run = partial(
             run_evaluation, worlds, codes, plan, executor=pool, registry=registry, progress=progress
         )
-        return published(run, output, registry)
+        return published(run, output, registry, inputs=[worlds, *code_files(codes)])
 
 
 def published(
@@ -70,14 +72,24 @@ def published(
     registry: Registry | None,
     *,
     by_format: bool = False,
+    inputs: Sequence[object] = (),
 ) -> Evaluation:
     """Run an evaluation in `output`, and add its tables and its report. With no folder, keep nothing."""
     if output is None:
         with TemporaryDirectory() as scratch, drafting(scratch, SUMMARY) as draft:
             return run(draft).evaluation
-    with drafting(output, SUMMARY) as draft:
+    # A finished folder may be scored again in place, since the new files then hold every row of the old.
+    kept = [Path(output, name) for name in (WORLDS, SCORES) if Path(output, SUMMARY).is_file()]
+    own = [given for given in inputs if any(same_file(file, given) for file in kept)]
+    with drafting(output, SUMMARY, inputs=[given for given in inputs if given not in own]) as draft:
+        draft.check("summary.csv", "curves.csv", "report.html", SCORES)
         with draft.file("scores.csv") as stream:
             evaluation, stored = run(draft, each_row=scores_sheet(stream))
+        if own and evaluation.unusable:
+            raise InputError(
+                f"{own[0]} would be replaced by results that leave rows out ({evaluation.unusable:,}, "
+                f"starting with {evaluation.unusable_rows[0]}); write to another folder"
+            )
         with draft.file("summary.csv") as stream:
             write_summary(stream, evaluation)
         with draft.file("curves.csv") as stream:

@@ -78,7 +78,7 @@ def run_evaluation(
 
     `each_row` sees the rows of `scores.jsonl` in order. `expected` is the number of codes, if known.
     """
-    job, files = Job(plan, registry), _files(codes)
+    job, files = Job(plan, registry), code_files(codes)
     if [worlds, *files].count("-") > 1:
         raise InputError("only one of the files can be standard input")
     expected = expected or _count_rows(files)
@@ -96,9 +96,8 @@ def run_evaluation(
                 if progress:
                     bar.write(f"resuming: {tally.rows:,} codes were already scored", file=sys.stderr)
 
-            draft.names.append(SCORES)
             with progress_bar(total=expected, unit="codes", shown=progress) as bar:
-                for rows in resumed_map(score_batch, batches, executor, draft.folder / SCORES, resuming):
+                for rows in resumed_map(score_batch, batches, executor, draft.add(SCORES), resuming):
                     for line in rows.splitlines():
                         tally.add(row := json.loads(line))
                         if each_row:
@@ -125,7 +124,7 @@ def run_evaluation(
     return EvaluationRun(evaluation, Stored(draft.folder, plan, usable, tally))
 
 
-def _files(codes: CodesSource) -> list[Any]:
+def code_files(codes: CodesSource) -> list[Any]:
     given = as_list(codes)
     return (
         [one for one in given if isinstance(one, str | os.PathLike)]

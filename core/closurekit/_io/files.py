@@ -2,8 +2,9 @@
 
 import json
 import os
+import re
 import sys
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from fractions import Fraction
 from pathlib import Path
@@ -14,6 +15,27 @@ from closurekit._errors import InputError
 StrPath: TypeAlias = str | os.PathLike[str]
 
 MAX_ROW_BYTES = 128 * 2**20
+
+_CSV_HEADER = re.compile(rb'(?:\xef\xbb\xbf)?(?:"?[\w.-]*"?[,;\t] ?)+"?[\w.-]+"?[,;\t]*\r?$')
+
+_PACKED = {
+    b"\x1f\x8b": "compressed with gzip; unpack it first, or pipe it in with `zcat` and name the file -",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd; unpack it first",
+    b"\xfd7zXZ": "compressed with xz; unpack it first",
+    b"PK\x03\x04": "a zip archive or an Excel workbook; expected a file of text",
+    b"PAR1\x15": "a Parquet file; expected a file of text",
+}
+
+_RUNS = {
+    "summary.json": (
+        "`eval` or `bench`",
+        "scores.jsonl scores.csv summary.csv curves.csv scored-worlds.jsonl unusable.jsonl report.html",
+    ),
+    "audit.json": ("`audit run`", "outcomes.csv grid.csv report.html"),
+    "effects.json": ("`audit encoder`", "outcomes.jsonl replies.jsonl"),
+    "recovery.json": ("`read`", "readings.jsonl replies.jsonl"),
+}
+"""By the file that shows a folder to hold a finished run: the command, and the run's other files."""
 
 
 class BadRow(NamedTuple):
@@ -46,6 +68,12 @@ def not_utf8(error: UnicodeDecodeError) -> str:
     return f"byte 0x{byte:02X} is not UTF-8, so this may be {usual}; save the file as UTF-8"
 
 
+def _refuse_packed(path: StrPath, start: bytes) -> None:
+    for magic, what in _PACKED.items():
+        if start.startswith(magic):
+            raise InputError(f"{path} is {what}")
+
+
 def read_text(path: StrPath, max_bytes: int = MAX_ROW_BYTES) -> str:
     """A whole file as text, with its line ends as they are."""
     with open_input(path) as stream:
@@ -55,6 +83,7 @@ def read_text(path: StrPath, max_bytes: int = MAX_ROW_BYTES) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
+        _refuse_packed(path, data)
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line}: {not_utf8(error)}") from error
 
@@ -65,8 +94,10 @@ def read_lines(path: StrPath) -> Iterator[tuple[int, bytes]]:
         for number, line in enumerate(iter(lambda: stream.readline(MAX_ROW_BYTES + 1), b""), 1):
             if len(line) > MAX_ROW_BYTES:
                 raise InputError(f"{path}:{number}: the line is over the limit of {MAX_ROW_BYTES:,} bytes")
-            if number == 1 and b"\0" in line[:8]:
-                raise InputError(f"{path} is not UTF-8 text (UTF-16, or compressed?); save it as UTF-8")
+            if number == 1:
+                _refuse_packed(path, line)
+                if b"\0" in line[:8]:
+                    raise InputError(f"{path} is not UTF-8 text (it may be UTF-16); save it as UTF-8")
             if line.removeprefix(b"\xef\xbb\xbf").strip():
                 yield number, line
 
@@ -118,6 +149,11 @@ def read_rows(path: StrPath) -> Iterator[tuple[int, dict[str, Any]] | BadRow]:
         try:
             yield number, parse_row(line)
         except InputError as error:
+            if number == 1 and _CSV_HEADER.match(line):
+                raise InputError(
+                    f"{path} looks like a CSV table; expected JSON Lines, with one object on each line. "
+                    'pandas converts a table with `to_json(FILE, orient="records", lines=True)`'
+                ) from error
             yield BadRow(str(path), number, str(error))
 
 
@@ -133,6 +169,31 @@ _ENCODER = json.JSONEncoder(default=_fraction)
 def dump_row(row: Mapping[str, Any]) -> str:
     """One line of JSON Lines, in ASCII so that any string survives. Fractions become numbers."""
     return _ENCODER.encode(row) + "\n"
+
+
+def same_file(path: StrPath, given: object) -> bool:
+    """Whether `given` is that file, by any name or as standard input. What is no path is no file."""
+    if not isinstance(given, str | os.PathLike) or not os.path.isfile(path):
+        return False
+    try:
+        return os.path.samestat(os.stat(path), os.stat(sys.stdin.fileno() if given == "-" else given))
+    except (OSError, ValueError):
+        return False
+
+
+def refuse_overwrite(output: StrPath, inputs: Iterable[object] = (), summary: str | None = None) -> None:
+    """Refuse to write the file `output` if it is one of `inputs`, or a part of a finished run's results.
+
+    A run that may replace its own earlier results gives the name of its `summary`.
+    """
+    if output == "-" or not os.path.isfile(output):
+        return
+    if any(same_file(output, given) for given in inputs):
+        raise InputError(f"{output} is an input of this command, and would be overwritten; write elsewhere")
+    target = Path(output)
+    for other, (command, files) in _RUNS.items():
+        if other != summary and target.name in (other, *files.split()) and target.with_name(other).is_file():
+            raise InputError(f"{output} belongs to the results of {command}; write elsewhere")
 
 
 @contextmanager

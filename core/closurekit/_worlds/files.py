@@ -5,7 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from closurekit._errors import InputError
-from closurekit._io.files import BadRow, StrPath, dump_row, read_rows, refuse_miscased, replacing
+from closurekit._io.files import (
+    BadRow,
+    StrPath,
+    dump_row,
+    read_rows,
+    refuse_miscased,
+    refuse_overwrite,
+    replacing,
+)
 from closurekit._io.schema import check_version
 from closurekit._plugins.contracts.worlds import World
 
@@ -47,6 +55,7 @@ def read_worlds(path: StrPath) -> Iterator[tuple[int, World] | BadRow]:
 
 def write_worlds(path: StrPath, worlds: Iterable[World]) -> int:
     """Write the file whole or not at all, and return the number of worlds in it."""
+    refuse_overwrite(path)
     count = 0
     with replacing(path) as stream:
         for world in worlds:
