@@ -9,6 +9,7 @@ from closurekit._plugins.contracts.formats import Format, Measure
 from closurekit._plugins.contracts.prompts import DEFAULT_PROMPT, Prompt, render_prompt
 from closurekit._plugins.contracts.readers import Passage, Reader
 from closurekit._plugins.contracts.requests import Request
+from closurekit._plugins.contracts.text import TEXT, Compressor
 from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._plugins.contracts.worlds import World, WorldIntervention
 from closurekit._plugins.hooks import hookimpl
@@ -29,11 +30,11 @@ if _TYPE_CHECKING:
     )
 
 __all__ = [
-    "AFFINE", "DEFAULT_PROMPT", "Closure", "Encoder", "Expression", "Fact", "Format", "Goal", "Grammar",
-    "Measure", "ModelEncoder", "Passage", "Problem", "Prompt", "Rational", "Reader", "Reply", "Request",
-    "Sentence", "Stated", "Statement", "Tokenizer", "World", "WorldIntervention", "draw_names",
-    "exact_number", "hookimpl", "normal_name", "number_text", "quoted", "redundant_facts", "render_prompt",
-    "sentences_of", "spell", "tell", "with_sentences",
+    "AFFINE", "DEFAULT_PROMPT", "TEXT", "Closure", "Compressor", "Encoder", "Expression", "Fact", "Format",
+    "Goal", "Grammar", "Measure", "ModelEncoder", "Passage", "Problem", "Prompt", "Rational", "Reader",
+    "Reply", "Request", "Sentence", "Stated", "Statement", "Tokenizer", "World", "WorldIntervention",
+    "draw_names", "exact_number", "hookimpl", "normal_name", "number_text", "quoted", "redundant_facts",
+    "render_prompt", "sentences_of", "spell", "tell", "with_sentences",
 ]  # fmt: skip
 
 if not _TYPE_CHECKING:

@@ -17,7 +17,6 @@ _SHOWN = 10
 
 _request_options = together(
     click.argument("worlds"),
-    click.option("--format", required=True, help="Write the codes in this format, such as ccl-min."),
     click.option(
         "--unit",
         default="bytes",
@@ -46,7 +45,11 @@ _request_options = together(
 @click.option(
     "--encoder",
     required=True,
-    help="The encoder that writes the codes, such as best-fit, openai:MODEL or hf:MODEL.",
+    help="The encoder that writes the codes, such as best-fit, openai:MODEL or hf:MODEL. A compressor is an "
+    "encoder of free text: first-words, stop-words, llmlingua-2, python:FILE.py:FUNCTION or command:PROGRAM.",
+)
+@click.option(
+    "--format", help="Write the codes in this format, such as ccl-min.  [default: text, for a compressor]"
 )
 @_request_options
 @click.option("-o", "--output", required=True, metavar="FILE", help="Append the codes to this file.")
@@ -102,6 +105,7 @@ def encode_command(worlds: str, ratios: tuple[str, ...], output: str, as_json: b
 @click.command(
     "prompts", epilog=example("closurekit prompts worlds.jsonl --format ccl-min --unit gpt2 -o prompts.jsonl")
 )
+@click.option("--format", required=True, help="Ask for codes in this format, such as ccl-min.")
 @_request_options
 @click.option(
     "--chat", is_flag=True, help="Write each prompt as a list of chat messages, and not as a string."

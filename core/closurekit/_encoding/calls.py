@@ -1,16 +1,15 @@
 """Writing a codes file with any encoder, and exporting the same requests as prompts."""
 
-import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from closurekit._encoding.requests import cell_row, requests_for, usable_worlds
 from closurekit._encoding.resume import EncodingRun, world_digest
-from closurekit._errors import ClosurekitError, InputError, PluginError
-from closurekit._io.files import BadRow, StrPath, dump_row, refuse_overwrite
+from closurekit._errors import InputError, PluginError
+from closurekit._io.files import BadRow, StrPath, refuse_overwrite
 from closurekit._io.journal import open_journal
 from closurekit._io.progress import progress_bar
 from closurekit._io.schema import SCHEMA_VERSION
@@ -18,15 +17,13 @@ from closurekit._plugins.contracts.encoders import Encoder, Reply, cut_short
 from closurekit._plugins.contracts.formats import Format
 from closurekit._plugins.contracts.prompts import DEFAULT_PROMPT, check_template, render_prompt
 from closurekit._plugins.contracts.requests import Request
+from closurekit._plugins.contracts.text import TEXT, Compress, Compressor
 from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._plugins.contracts.worlds import World
-from closurekit._plugins.lookup import find_encoder, find_format, find_tokenizer
+from closurekit._plugins.guards import NO_REPLY, guarded, one_by_one
+from closurekit._plugins.lookup import find_encoder, find_format, find_tokenizer, given_options
 from closurekit._plugins.registry import Registry
 from closurekit._scoring.allowance import DEFAULT_RATIOS, Ratio, exact_ratio
-
-T = TypeVar("T")
-
-NO_REPLY = "the plugin passed over this request"
 
 
 class FailedRequest(NamedTuple):
@@ -61,8 +58,8 @@ class EncodeResult:
 def encode(
     worlds: StrPath | Iterable[World],
     *,
-    encoder: str | Encoder,
-    format: str | Format,
+    encoder: str | Encoder | Compress,
+    format: str | Format | None = None,
     output: StrPath,
     unit: str | Tokenizer = "bytes",
     ratios: Iterable[Ratio] = DEFAULT_RATIOS,
@@ -75,14 +72,17 @@ def encode(
 ) -> EncodeResult:
     """Append to `output` one fresh code for each world and ratio that it lacks.
 
+    A function `(text, allowance, count) -> text` serves as an encoder of the format `text`.
     `options`, such as `base_url` or `max_tokens`, go to the encoder. Rows of the same system and
     format that were made with other settings are an error, or with `overwrite` are dropped.
     """
-    form, tokenizer = find_format(format, registry), find_tokenizer(unit, registry)
+    given = None if format is None else find_format(format, registry)
+    tokenizer = find_tokenizer(unit, registry)
     grid = checked_grid(ratios, seed)
     refuse_overwrite(output, [worlds])
     usable, bad_rows = usable_worlds(worlds)
     writer = open_encoder(encoder, registry, options)
+    form = written_format(writer, given, registry)
     run = EncodingRun(usable, writer, form, tokenizer, seed=seed, system=system)
     wanted = {(world.id, ratio) for world in usable for ratio in grid}
     with open_journal(output, sync=not writer.rule_based) as journal:
@@ -158,16 +158,12 @@ def prompts(
     return rows
 
 
-def open_encoder(encoder: str | Encoder, registry: Registry | None, options: dict[str, Any]) -> Encoder:
-    given = {option: value for option, value in options.items() if value is not None}
-    if given and isinstance(encoder, Encoder):
-        raise InputError(
-            f"{', '.join(given)} cannot be applied to an encoder object; give the encoder's name"
-        )
-    plain = {
-        key: os.fspath(value) if isinstance(value, os.PathLike) else value for key, value in given.items()
-    }
-    return find_encoder(encoder, registry, **plain)
+def open_encoder(
+    encoder: str | Encoder | Compress, registry: Registry | None, options: dict[str, Any]
+) -> Encoder:
+    if not isinstance(encoder, Encoder) and callable(encoder):
+        encoder = Compressor.of(encoder)
+    return find_encoder(encoder, registry, **given_options(options, encoder, "an encoder"))
 
 
 def checked_grid(ratios: Iterable[Ratio], seed: int) -> Sequence[Fraction]:
@@ -180,33 +176,20 @@ def checked_grid(ratios: Iterable[Ratio], seed: int) -> Sequence[Fraction]:
 
 def replies_to(encoder: Encoder, requests: Iterable[Request]) -> Iterator[tuple[Request, Reply]]:
     """Where an encoder takes requests one by one, a world that it fails on does not stop the rest."""
-    if type(encoder).encode_many is not Encoder.encode_many:
-        yield from guarded(encoder, encoder.encode_many, requests)
-        return
-    for request in requests:
-        try:
-            answer = next(guarded(encoder, encoder.encode_many, [request]))
-        except ClosurekitError as error:
-            answer = request, Reply(error=str(error))
-        yield answer
+    ask = one_by_one if type(encoder).encode_many is Encoder.encode_many else guarded
+    return ask(encoder, encoder.encode_many, requests)
 
 
-def guarded(
-    encoder: Encoder, answer: Callable[[Iterable[T]], Iterable[tuple[T, Reply]]], questions: Iterable[T]
-) -> Iterator[tuple[T, Reply]]:
-    """Pass on a plugin's answers, with its faults as our own error."""
-    try:
-        for asked, reply in answer(questions):
-            if not isinstance(reply.code, str):
-                raise PluginError(
-                    f"{encoder.name} gave a {type(reply.code).__name__} where text was expected"
-                )
-            dump_row(dict(reply.details))  # a detail with no JSON form is the plugin's fault too
-            yield asked, reply
-    except ClosurekitError:
-        raise
-    except Exception as error:
-        raise PluginError(f"{encoder.name} raised {type(error).__name__}: {error}") from error
+def written_format(writer: Encoder, format: str | Format | None, registry: Registry | None) -> Format:
+    """The format that was asked for. A compressor writes free text, and needs no asking."""
+    if format is None and not isinstance(writer, Compressor):
+        raise InputError(
+            f"give the format that `{writer.name}` is to write, such as --format ccl-min or text"
+        )
+    form = find_format(format or TEXT, registry)
+    if isinstance(writer, Compressor) and not form.needs_reader:
+        raise InputError(f"`{writer.name}` writes free text, not `{form.name}`; leave out --format")
+    return form
 
 
 def _traits(row: dict[str, Any]) -> list[str]:

@@ -5,12 +5,12 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
-from closurekit._encoding.calls import NO_REPLY
 from closurekit._errors import InputError
 from closurekit._io.journal import Journal, open_journal
 from closurekit._io.progress import progress_bar
 from closurekit._io.schema import SCHEMA_VERSION
 from closurekit._plugins.contracts.encoders import Reply
+from closurekit._plugins.guards import NO_REPLY
 
 T = TypeVar("T")
 

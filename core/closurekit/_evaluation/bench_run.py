@@ -17,6 +17,7 @@ from closurekit._io.executors import ordered_map
 from closurekit._io.folder import Draft
 from closurekit._plugins.contracts.encoders import Encoder
 from closurekit._plugins.contracts.formats import Format
+from closurekit._plugins.contracts.text import Compressor
 from closurekit._plugins.lookup import find_encoder, find_format, find_tokenizer, installed
 from closurekit._plugins.registry import Registry
 from closurekit._scoring.allowance import DEFAULT_RATIOS
@@ -56,7 +57,11 @@ def plan_bench(
         names(formats)
         or tuple(n for n, one in installed("format", Format, registry).items() if one.can_encode),
         names(encoders)
-        or tuple(n for n, one in installed("encoder", Encoder, registry).items() if one.rule_based),
+        or tuple(
+            name
+            for name, one in installed("encoder", Encoder, registry).items()
+            if one.rule_based and not isinstance(one, Compressor)
+        ),
         registry,
     )
     for name in bench.formats:

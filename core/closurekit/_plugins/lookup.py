@@ -1,7 +1,9 @@
 """From the names that users type to plugin objects."""
 
 import hashlib
+import os
 import sys
+from collections.abc import Mapping
 from pathlib import Path, PurePath
 from typing import Any, TypeVar
 
@@ -45,6 +47,18 @@ def find_tokenizer(unit: str | Tokenizer, registry: Registry | None = None) -> T
 
 def find_encoder(name: str | Encoder, registry: Registry | None = None, **options: Any) -> Encoder:
     return name if isinstance(name, Encoder) else _resolve("encoder", Encoder, name, registry, **options)
+
+
+def given_options(options: Mapping[str, Any], plugin: object, kind: str) -> dict[str, Any]:
+    """The options that have a value, with paths as text. They apply to a plugin's name, not to an object."""
+    given = {option: value for option, value in options.items() if value is not None}
+    if given and not isinstance(plugin, str):
+        raise InputError(
+            f"{', '.join(given)} cannot be applied to {kind} object; give the {kind.split()[-1]}'s name"
+        )
+    return {
+        key: os.fspath(value) if isinstance(value, os.PathLike) else value for key, value in given.items()
+    }
 
 
 def format_for_file(path: StrPath, registry: Registry | None = None, default: Format | None = None) -> Format:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import metadata
 from typing import Any
 
-from closurekit._encoding.calls import guarded, open_encoder
+from closurekit._encoding.calls import open_encoder
 from closurekit._encoding.replies import open_replies
 from closurekit._encoding.requests import stored_ratio
 from closurekit._encoding.resume import encoder_settings
@@ -21,6 +21,7 @@ from closurekit._io.journal import digest
 from closurekit._io.schema import SCHEMA_VERSION
 from closurekit._plugins.contracts.encoders import ModelEncoder, Reply
 from closurekit._plugins.contracts.prompts import Prompt
+from closurekit._plugins.guards import guarded
 from closurekit._plugins.lookup import find_format
 from closurekit._plugins.registry import Registry
 from closurekit._reading.results import ReadResult, Recovery

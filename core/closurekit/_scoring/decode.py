@@ -103,6 +103,11 @@ def decode(
     code: str | bytes, format: Format, *, limits: Limits = DEFAULT_LIMITS, strict: bool = False
 ) -> Decoded:
     """Decode and check one code. Bytes are read as UTF-8, without a byte-order mark."""
+    if format.needs_reader:
+        raise InputError(
+            f"`{format.name}` is free text, which holds no facts until a reader has read it; "
+            "run `closurekit score --reader` on one text, or `closurekit transcribe` on a file of them"
+        )
     text, refusal = as_text(code, limits)
     start = 0
     if refusal is None:

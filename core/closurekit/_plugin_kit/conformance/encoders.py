@@ -10,6 +10,7 @@ from closurekit._plugin_kit.conformance.check import hold, require
 from closurekit._plugin_kit.conformance.world_interventions import sample_worlds
 from closurekit._plugins.contracts.encoders import Encoder, Reply
 from closurekit._plugins.contracts.requests import Request
+from closurekit._plugins.contracts.text import TEXT, Compressor
 from closurekit._plugins.lookup import find_tokenizer
 from closurekit._scoring.affine import AFFINE
 from closurekit._scoring.decode import decode
@@ -19,7 +20,8 @@ def _requests(encoder: Encoder) -> list[Request]:
     """The smallest world first, from an allowance that holds nothing to one that holds all."""
     if not encoder.rule_based:
         raise SkipTest("it needs a model")
-    return list(requests_for(sample_worlds(), AFFINE, find_tokenizer("bytes"), ["0.01", "0.3", "1"]))
+    format = TEXT if isinstance(encoder, Compressor) else AFFINE
+    return list(requests_for(sample_worlds(), format, find_tokenizer("bytes"), ["0.01", "0.3", "1"]))
 
 
 def _shown(request: Request) -> str:
@@ -36,6 +38,9 @@ def well_formed_codes(encoder: Encoder) -> None:
         if reply.error is not None or not isinstance(reply.code, str):
             return reply.error or f"the code is a {type(reply.code).__name__}, not a str"
         dump_row({**encoder.settings(), **reply.details})  # both are stored as JSON
+        if request.format.needs_reader:
+            size = request.measure(reply.code)
+            return f"the text has {size} bytes, and would score 0" if size > request.allowance else None
         errors = (found for found in decode(reply.code, request.format).diagnostics if found.code == "syntax")
         return next((f"{reply.code!r} is not in the request's format: {e.message}" for e in errors), None)
 

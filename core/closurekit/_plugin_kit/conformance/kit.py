@@ -74,6 +74,8 @@ def _checks(plugin: object, load: Callable[[], object] | None) -> list[Check]:
         raise PluginError(f"{plugin!r} follows no contract; expected an instance of one of {bases}")
     base, kind, module = contract
     own = (*module.CHECKS, *(constrained.CHECKS if base is Format else ())) if module else (_asks_and_trains,)
+    if isinstance(plugin, Format) and plugin.needs_reader:  # free text is neither decoded nor written
+        own, module = (formats.extensions,), None
     tests: dict[str, Callable[[], Any]] = {
         test.__name__.lstrip("_"): partial(test, plugin) for test in (identity, *own)
     }

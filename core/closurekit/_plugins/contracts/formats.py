@@ -32,6 +32,8 @@ class Format:
     """The format, or a subset of it, as a self-contained llguidance grammar."""
     reads_fences: bool = False
     """True to get the whole answer where other formats get its first fenced block."""
+    needs_reader: bool = False
+    """True for free text, which is never decoded: the facts that a reader took from it are scored."""
 
     def read(self, statement: Statement) -> Iterable[Fact | Goal | Problem]:
         """Yield what one parsed statement says. Raising a Problem gives up on the rest of it."""

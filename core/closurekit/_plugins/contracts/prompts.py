@@ -24,6 +24,19 @@ Text:
 {source}
 """
 
+_SUMMARY_PROMPT = """\
+Summarise the text below.
+
+{guide}
+
+Size limit: {allowance}, counted in {unit} (a tokenizer's name stands for its tokens). \
+All that you write counts and a longer summary scores 0, so if the facts do not fit, keep as many as do.
+Reply with the summary alone.
+
+Text:
+{source}
+"""
+
 PLACEHOLDERS = ("source", "format", "guide", "allowance", "unit", "goal", "names")
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -56,6 +69,8 @@ def check_template(template: str) -> str:
 
 def render_prompt(request: Request, template: str = DEFAULT_PROMPT) -> str:
     """Fill in the placeholders. Other braces stay as they are, so a template may show JSON."""
+    if template == DEFAULT_PROMPT and request.format.needs_reader:
+        template = _SUMMARY_PROMPT
     values = {
         "source": request.world.source,
         "format": request.format.name,

@@ -1,0 +1,72 @@
+"""Free text as a format, and the encoders that write it."""
+
+import hashlib
+import inspect
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from closurekit._plugins.contracts.encoders import Encoder
+from closurekit._plugins.contracts.formats import Format, Measure
+from closurekit._plugins.contracts.requests import Request
+
+Compress: TypeAlias = Callable[[str, int, Measure], str]
+
+
+class Text(Format):
+    """Any prose. Its size is charged, and the facts that a reader took from it are scored."""
+
+    name = "text"
+    extensions = (".txt",)
+    needs_reader = True
+    equations_only = False
+    guide = (
+        "Write plain prose. Keep as many of the facts as fit, with their names, numbers, dates, ids, limits "
+        "and negations exactly as the text has them. Where the text corrects itself, keep only what stands."
+    )
+
+
+TEXT = Text()
+
+
+class Compressor(Encoder):
+    """An encoder that shortens a world's source, and never sees its facts. Implement `compress`."""
+
+    equations_only = False
+
+    def compress(self, text: str, allowance: int, count: Measure) -> str:
+        """A shorter text. It scores 0 unless `count` of it is at most `allowance`."""
+        raise NotImplementedError
+
+    def encode(self, request: Request) -> str:
+        return self.compress(request.world.source, request.allowance, request.measure)
+
+    @staticmethod
+    def of(function: Compress, name: str | None = None) -> "Compressor":
+        """A function `(text, allowance, count) -> text` as a compressor, by default under its own name."""
+        return _Function(function, name)
+
+
+class _Function(Compressor):
+    def __init__(self, function: Compress, name: str | None) -> None:
+        self._function = function
+        self._inner = inspect.unwrap(function.func if isinstance(function, partial) else function)
+        self.name = name or str(getattr(self._inner, "__name__", type(self._inner).__name__))
+
+    def compress(self, text: str, allowance: int, count: Measure) -> str:
+        return self._function(text, allowance, count)
+
+    def settings(self) -> Mapping[str, Any]:
+        """A digest of the function's file and its plain settings: a run does not resume across an edit."""
+        function, inner = self._function, self._inner
+        code = getattr(inner if inspect.isroutine(inner) else type(inner).__call__, "__code__", None)
+        held = [*function.args, *function.keywords.values()] if isinstance(function, partial) else []
+        held += [cell.cell_contents for cell in getattr(inner, "__closure__", None) or ()]
+        held += getattr(inner, "__defaults__", None) or ()
+        if code and Path(code.co_filename).is_file():
+            held += [code.co_firstlineno, Path(code.co_filename).read_bytes()]
+        elif code:  # a function from a notebook
+            held += [code.co_code, *code.co_names, *code.co_consts]
+        plain = [value for value in held if isinstance(value, str | bytes | int | float)]
+        return {"function": hashlib.sha256(repr(plain).encode()).hexdigest()[:20]}

@@ -1,0 +1,41 @@
+"""Taking replies from an encoder or a reader, whose faults become our own errors."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeAlias, TypeVar
+
+from closurekit._errors import ClosurekitError, PluginError
+from closurekit._io.files import dump_row
+from closurekit._plugins.contracts.encoders import Encoder, Reply
+from closurekit._plugins.contracts.readers import Reader
+
+T = TypeVar("T")
+
+NO_REPLY = "the plugin passed over this request"
+
+Answer: TypeAlias = Callable[[Iterable[T]], Iterable[tuple[T, Reply]]]
+
+
+def guarded(plugin: Encoder | Reader, answer: Answer[T], questions: Iterable[T]) -> Iterator[tuple[T, Reply]]:
+    """Pass on a plugin's answers, with its faults as our own error."""
+    try:
+        for asked, reply in answer(questions):
+            if not isinstance(reply.code, str):
+                raise PluginError(f"{plugin.name} gave a {type(reply.code).__name__} where text was expected")
+            dump_row(dict(reply.details))  # a detail with no JSON form is the plugin's fault too
+            yield asked, reply
+    except ClosurekitError:
+        raise
+    except Exception as error:
+        raise PluginError(f"{plugin.name} raised {type(error).__name__}: {error}") from error
+
+
+def one_by_one(
+    plugin: Encoder | Reader, answer: Answer[T], questions: Iterable[T]
+) -> Iterator[tuple[T, Reply]]:
+    """As `guarded`, but a question that the plugin fails on does not stop the rest."""
+    for question in questions:
+        try:
+            answered = next(guarded(plugin, answer, [question]))
+        except ClosurekitError as error:
+            answered = question, Reply(error=str(error))
+        yield answered
