@@ -1,10 +1,12 @@
 """Units and allowances."""
 
 import base64
+import json
 import os
 import shutil
 import subprocess
 import sys
+import warnings
 
 import pytest
 
@@ -62,6 +64,72 @@ def offline(unit, **variables):
 
 def test_a_cached_vocabulary_needs_no_network(hub):
     assert offline("gpt2").stdout.split()[0] == "2"
+
+
+def test_gpt2_never_touches_tiktokens_cache(hub, tmp_path):
+    (tmp_path / "file").touch()  # Nobody can write below a file, not even root.
+    assert offline("gpt2", TIKTOKEN_CACHE_DIR=str(tmp_path / "file" / "cache")).stdout.split()[0] == "2"
+
+
+def test_a_changed_copy_of_gpt2_is_refused(tmp_path):
+    for file in ("merges.txt", "vocab.json"):
+        (tmp_path / file).write_text("{}")
+    with pytest.raises(closurekit.PluginError, match=r"merges\.txt differs from the published file"):
+        closurekit.count("x", f"gpt2:{tmp_path}")
+
+
+LETTERS = {"a": 0, "b": 1, "ab": 2, "?": 3}
+BPE = {"type": "BPE", "vocab": LETTERS, "merges": ["a b"]}
+
+
+def tokenizer_file(folder, model, **more):
+    flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized", "special"), False)
+    added = [{"id": 4, "content": "<x>", **flags}, {"id": 5, "content": "ba", **flags, "special": True}]
+    spec = {
+        "version": "1.0",
+        "model": model,
+        "added_tokens": added,
+        "pre_tokenizer": {"type": "WhitespaceSplit"},
+    }
+    (folder / "tokenizer.json").write_text(json.dumps(spec | more))
+    return str(folder / "tokenizer.json")
+
+
+def test_a_files_truncation_padding_dropout_and_special_tokens_change_no_count(tmp_path):
+    truncation = {"direction": "Right", "max_length": 4, "strategy": "LongestFirst", "stride": 0}
+    padding = {
+        "strategy": {"Fixed": 4},
+        "direction": "Right",
+        "pad_id": 3,
+        "pad_type_id": 0,
+        "pad_token": "?",
+    }
+    unit = tokenizer_file(tmp_path, BPE | {"dropout": 0.9}, truncation=truncation, padding=padding)
+    assert [closurekit.count(text, unit) for text in ("ab", "ab " * 100, "ba")] == [1, 100, 2]
+
+
+@pytest.mark.parametrize(
+    ("model", "size"),
+    [
+        (BPE, 1),
+        (BPE | {"unk_token": "?", "fuse_unk": True}, 2),
+        ({"type": "WordLevel", "vocab": LETTERS, "unk_token": "?"}, 2),
+        ({"type": "Unigram", "vocab": [[token, -1.0] for token in LETTERS], "unk_id": 3}, 2),
+    ],
+)
+def test_text_that_a_unit_cannot_spell_draws_a_warning(tmp_path, model, size):
+    unit = tokenizer_file(tmp_path, model)
+    with warnings.catch_warnings(action="error"):
+        assert closurekit.count("ab <x> a", unit) == 3
+    with pytest.warns(UserWarning, match="cannot spell some of this text"):
+        assert closurekit.count("ab " + "字" * 1000, unit) == size
+
+
+@pytest.mark.slow
+def test_t5_warns_once_that_it_undercharges_chinese(hub, cli, tmp_path):
+    (tmp_path / "a.txt").write_text("字" * 1000, "utf-8")
+    result = cli("count", "a.txt", "a.txt", "--unit", "hf:google-t5/t5-small")
+    assert result.stderr.count("warning: the unit `hf:google-t5/t5-small` cannot spell") == 1
 
 
 def test_a_vocabulary_that_cannot_be_had_says_how_to_supply_it(tmp_path):

@@ -1,12 +1,12 @@
 """Units from tiktoken."""
 
 import base64
+import hashlib
 from importlib import util
 from pathlib import Path
 from typing import Any
 
 import tiktoken
-from tiktoken.load import data_gym_to_mergeable_bpe_ranks
 
 from closurekit import PluginError
 from closurekit.sdk import Tokenizer
@@ -31,7 +31,7 @@ class Encoding(Tokenizer):
 
 def load_encoding(unit: str, encoding: str, path: str | None) -> Tokenizer:
     """A named encoding, with its own vocabulary or the one at `path`."""
-    definitions = _definitions()
+    definitions = _private_copy("tiktoken_ext.openai_public")
     if encoding not in definitions.ENCODING_CONSTRUCTORS:
         raise PluginError(
             f"{path} holds tokens but not the rule that splits a text, so name the encoding that it belongs "
@@ -54,7 +54,9 @@ def load_encoding(unit: str, encoding: str, path: str | None) -> Tokenizer:
         return Encoding(unit, encoding, fetched(unit, lambda: tiktoken.get_encoding(encoding), advice))
 
     def pinned(vocab_bpe_file: str, encoder_json_file: str, **hashes: Any) -> dict[bytes, int]:
-        return data_gym_to_mergeable_bpe_ranks(str(files[0]), str(files[1]), **hashes)
+        loader = _private_copy("tiktoken.load")
+        loader.read_file_cached = _checked_bytes
+        return dict(loader.data_gym_to_mergeable_bpe_ranks(*files, **hashes))
 
     definitions.data_gym_to_mergeable_bpe_ranks = pinned
     definitions.load_tiktoken_bpe = lambda *_, **__: _ranks(files[0])
@@ -73,13 +75,21 @@ def load_encoding(unit: str, encoding: str, path: str | None) -> Tokenizer:
         raise PluginError(f"{path or files[0]} is not a vocabulary for {encoding}: {error}") from error
 
 
-def _definitions() -> Any:
-    """A private copy of tiktoken's table of encodings, whose file loaders can be replaced safely."""
-    spec = util.find_spec("tiktoken_ext.openai_public")
+def _private_copy(name: str) -> Any:
+    """A copy of one of tiktoken's modules, whose file loaders can be replaced safely."""
+    spec = util.find_spec(name)
     assert spec is not None and spec.loader is not None
     module = util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
+
+
+def _checked_bytes(file: Path, expected_hash: str) -> bytes:
+    """tiktoken's own reader would copy the file into its cache, which may be read-only."""
+    content = file.read_bytes()
+    if hashlib.sha256(content).hexdigest() != expected_hash:
+        raise ValueError(f"{file.name} differs from the published file; copy it again, byte for byte")
+    return content
 
 
 def _ranks(file: Path) -> dict[bytes, int]:
