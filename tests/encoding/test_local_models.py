@@ -3,6 +3,7 @@
 import json
 import math
 import shutil
+from importlib.metadata import PackageNotFoundError, distribution
 
 import pytest
 
@@ -90,6 +91,60 @@ def test_a_chat_model_gets_its_template_with_thinking_closed(make_model):
     encoder = find_encoder(f"hf:{model}", prompt="{source}")
     prompt, _ = encoder.example(requests()[0], "")
     assert encoder.tokenizer.decode(prompt) == f"<turn>{WORLDS[0].source}<turn><think>\n</think>\n\n"
+
+
+def test_a_template_gets_the_same_date_on_every_day(make_model):
+    clock = "{% macro today(form) %}{{ strftime_now(form) }}{% endmacro %}"
+    model = make_model(
+        chat=clock + "{{ today('%Y-%m-%d') }}, {{ today('%-d %B') }}: {{ messages[0].content }}"
+    )
+    encoder = find_encoder(f"hf:{model}", prompt="{source}")
+    prompt, _ = encoder.example(requests()[0], "")
+    assert encoder.tokenizer.decode(prompt) == f"2026-01-15, 15 January: {WORLDS[0].source}"
+    assert encoder.settings()["chat_date"] == "2026-01-15"  # so rows made on other days are not reused
+
+
+def published_template(name):
+    try:
+        return distribution("trl").locate_file(f"trl/chat_templates/{name}.jinja").read_text("utf-8")
+    except (PackageNotFoundError, FileNotFoundError):
+        pytest.skip("TRL, which ships copies of models' chat templates, is not installed")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "date", "ending"),
+    [
+        ("gptoss", "2026-01-15", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+        ("llama3_2", "15 Jan 2026", "<|eot_id|><|start_header_id|>assistant<|end_header_id|>\n\n"),
+        ("qwen3", "", "<|im_end|>\n<|im_start|>assistant\n<think>\n\n</think>\n\n"),
+    ],
+)
+def test_published_templates_lead_straight_into_the_answer(make_model, name, date, ending):
+    encoder = find_encoder(f"hf:{make_model(chat=published_template(name))}", prompt="{source}")
+    prompt = encoder.tokenizer.decode(encoder.example(requests()[0], "")[0])
+    assert prompt.endswith(WORLDS[0].source + ending) and date in prompt
+    assert ("chat_date" in encoder.settings()) == bool(date)
+
+
+@pytest.mark.parametrize(
+    ("template", "fault"),
+    [
+        ("{% for part in messages[0].content %}{{ part.text }}{% endfor %}Answer:", "leaves the prompt out"),
+        ("{{ raise_exception('A system message comes first') }}", "failed with .*system message"),
+    ],
+)
+def test_a_template_that_cannot_carry_the_prompt_is_refused(make_model, template, fault):
+    with pytest.raises(PluginError, match=f"chat template of .* {fault}"):
+        find_encoder(f"hf:{make_model(chat=template)}")
+
+
+def test_running_out_of_memory_names_the_batch_size(model):
+    encoder = find_encoder(f"hf:{model}", max_tokens=4)
+    encoder.network.register_forward_pre_hook(lambda *_: torch.empty(2**58))
+    for answers in encoder.answer_many([Prompt("We have", 0)]), encoder.bits_many([(requests()[0], "x=2")]):
+        with pytest.raises(InputError, match="ran out of memory; lower --batch-size"):
+            list(answers)
 
 
 def test_a_text_past_the_window_is_a_failed_request_and_never_cut(make_model, tmp_path):

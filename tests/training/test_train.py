@@ -259,6 +259,20 @@ def test_bad_options_are_named(change, message, model, splits, tmp_path):
         closurekit.train(model, output=tmp_path, **(splits | SHORT | change))
 
 
+@pytest.mark.slow
+def test_a_model_that_peft_cannot_adapt_is_named(make_model, splits, tmp_path):
+    with pytest.raises(InputError, match=r"a `mamba` model cannot be trained.*out_proj"):
+        closurekit.train(make_model("mamba"), output=tmp_path, **splits, **SHORT)
+
+
+@pytest.mark.parametrize("method", ["backward", "log_softmax"])
+def test_running_out_of_memory_names_the_batch_size(method, model, splits, tmp_path, monkeypatch):
+    torch = pytest.importorskip("torch")
+    monkeypatch.setattr(torch.Tensor, method, lambda *_: torch.empty(2**58))
+    with pytest.raises(InputError, match="ran out of memory; lower --batch-size"):
+        closurekit.train(model, output=tmp_path, **splits, **SHORT)
+
+
 def test_dev_worlds_must_be_held_out(model, splits, tmp_path):
     with pytest.raises(InputError, match="also training worlds"):
         closurekit.train(model, output=tmp_path, worlds=splits["worlds"], dev=splits["worlds"][:2], **SHORT)

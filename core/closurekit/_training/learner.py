@@ -34,10 +34,10 @@ class Learner:
             task_type="CAUSAL_LM",
             fan_in_fan_out=any(isinstance(layer, Conv1D) for layer in model.network.modules()),
         )
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[]), model.within_memory("lower --rank"):
             torch.default_generator.manual_seed(hyperparameters.seed)
             # Evaluation mode turns dropout off, which leaves no random state for a checkpoint to keep.
-            self.adapted = get_peft_model(model.network, config).eval()
+            self.adapted = _adapt(model.network, config).eval()
         self.weights = [weight for weight in self.adapted.parameters() if weight.requires_grad]
         self.average = [weight.detach().clone() for weight in self.weights]
         self.optimiser = torch.optim.AdamW(self.weights, hyperparameters.learning_rate)
@@ -47,11 +47,9 @@ class Learner:
         self.optimiser.param_groups[0]["lr"] = self.hyperparameters.learning_rate * min(
             1, step / _WARM_UP_STEPS
         )
-        try:
+        with self.model.within_memory():
             nats = self._nats(batch)
             (nats.sum() / sum(len(code) + 1 for _, code in batch)).backward()
-        except torch.OutOfMemoryError as error:
-            raise InputError("training ran out of memory; lower --batch-size") from error
         if not torch.nn.utils.clip_grad_norm_(self.weights, 1.0).isfinite():
             raise diverged(step)
         self.optimiser.step()
@@ -62,7 +60,7 @@ class Learner:
 
     def dev_bits(self, batches: Sequence[Sequence[Example]]) -> float:
         """Bits per code under the averaged weights."""
-        with torch.no_grad(), self._averaged():
+        with torch.no_grad(), self._averaged(), self.model.within_memory():
             return float(torch.cat([self._nats(batch) for batch in batches]).mean()) / math.log(2)
 
     def adapter_weights(self) -> dict[str, Any]:
@@ -117,6 +115,17 @@ class Learner:
         finally:
             for weight, data in zip(self.weights, live, strict=True):
                 weight.data = data
+
+
+def _adapt(network: Any, config: Any) -> Any:
+    try:
+        return get_peft_model(network, config)
+    except (ValueError, TypeError, NotImplementedError) as error:
+        raise InputError(
+            f"a `{network.config.model_type}` model cannot be trained, because PEFT cannot add LoRA to all "
+            "of its linear layers; choose a transformer such as EleutherAI/pythia-70m. "
+            f"PEFT said: {' '.join(str(error).split())[:300]}"
+        ) from error
 
 
 def default_precision(model: Trainable) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias, runtime_checkable
@@ -28,6 +29,8 @@ class Trainable(Protocol):
     def example(self, request: Request, code: str) -> Example: ...
 
     def nats(self, examples: Sequence[Example]) -> Any: ...
+
+    def within_memory(self, advice: str = ...) -> AbstractContextManager[None]: ...
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,6 +4,7 @@ import math
 import os
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,6 +14,7 @@ import torch
 from closurekit import InputError
 from closurekit.sdk import ModelEncoder, Prompt, Reply, Request, render_prompt
 from closurekit_plugins.local_models.batches import generate, reply_nats
+from closurekit_plugins.local_models.chat import Chat
 from closurekit_plugins.local_models.loading import apply_adapter, choose_device, load_model, read_adapter
 
 T = TypeVar("T")
@@ -42,7 +44,9 @@ class LocalModel(ModelEncoder):
         self.adapter = None if adapter is None else read_adapter(Path(adapter), model)
         self.taught = self.adapter.record if self.adapter and prompt is None else None
         self.prompt = self.taught.prompt if self.taught else prompt or self.prompt
-        self.network, self.tokenizer, self.revision = load_model(model, choose_device(device))
+        with self.within_memory("choose a smaller model, or another --device"):
+            self.network, self.tokenizer, self.revision = load_model(model, choose_device(device))
+        self._chat = Chat(model, self.tokenizer) if self.tokenizer.chat_template else None
         ends = self.network.generation_config.eos_token_id
         ends = [self.tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])]
         self.stops = [token for token in dict.fromkeys(ends) if token is not None]
@@ -58,6 +62,7 @@ class LocalModel(ModelEncoder):
             "dtype": str(self.network.dtype).removeprefix("torch."),
             "max_tokens": self.max_tokens,
             "temperature": self.temperature,
+            **({"chat_date": self._chat.date} if self._chat and self._chat.date else {}),
         }
 
     def encode_many(self, requests: Iterable[Request]) -> Iterator[tuple[Request, Reply]]:
@@ -78,7 +83,7 @@ class LocalModel(ModelEncoder):
 
     def bits_many(self, codes: Iterable[tuple[Request, str]]) -> Iterator[float]:
         for batch in _chunks(codes, self.batch_size):
-            with torch.no_grad():
+            with torch.no_grad(), self.within_memory():
                 nats = self.nats([self.example(request, code) for request, code in batch])
             yield from (cost / math.log(2) for cost in nats.tolist())
 
@@ -94,9 +99,19 @@ class LocalModel(ModelEncoder):
         """What each example's reply costs, end included, as a tensor that can be differentiated."""
         return reply_nats(self.network, examples, self.stops)
 
+    @contextmanager
+    def within_memory(self, advice: str = "lower --batch-size") -> Iterator[None]:
+        """torch has an error of its own for a GPU's memory, and only words for a CPU's."""
+        try:
+            yield
+        except RuntimeError as error:
+            if isinstance(error, torch.OutOfMemoryError) or "DefaultCPUAllocator" in str(error):
+                raise InputError(f"{self.name} ran out of memory; {advice}") from error
+            raise
+
     def _answer(self, batch: list[tuple[Prompt, list[int]]]) -> Iterator[tuple[Prompt, Reply]]:
         seeds = [zlib.crc32(repr((prompt.seed, tokens)).encode()) for prompt, tokens in batch]
-        try:
+        with self.within_memory():
             replies = generate(
                 self.network,
                 [tokens for _, tokens in batch],
@@ -105,24 +120,14 @@ class LocalModel(ModelEncoder):
                 cap=self.max_tokens,
                 temperature=self.temperature,
             )
-        except torch.OutOfMemoryError as error:
-            raise InputError(f"{self.name} ran out of memory; lower --batch-size") from error
         for (prompt, _), (tokens, cut_off) in zip(batch, replies, strict=True):
             text = self.tokenizer.decode(tokens, clean_up_tokenization_spaces=False)
             yield prompt, Reply(text, {"cap_hit": cut_off})
 
     def _prompt_tokens(self, text: str) -> list[int]:
-        if not self.tokenizer.chat_template:
+        if self._chat is None:
             return list(self.tokenizer.encode(text, split_special_tokens=True))
-        chat = self.tokenizer.apply_chat_template(
-            [{"role": "user", "content": text}],
-            add_generation_prompt=True,
-            tokenize=False,
-            enable_thinking=False,
-        )
-        if chat.rstrip().endswith("<think>"):  # left open, it would pass reasoning off as the code
-            chat += "\n</think>\n\n"
-        return list(self.tokenizer.encode(chat, add_special_tokens=False))
+        return list(self.tokenizer.encode(self._chat.prompt(text), add_special_tokens=False))
 
     def _checked(self, request: Request) -> Request:
         taught = self.taught

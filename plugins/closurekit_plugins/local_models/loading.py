@@ -59,6 +59,8 @@ def load_model(model: str, device: Any) -> tuple[Any, Any, str]:
             output_loading_info=True,
         )
         tokenizer = AutoTokenizer.from_pretrained(model, trust_remote_code=False)
+    except MemoryError:
+        raise
     except Exception as error:  # the hub, safetensors and each architecture raise types of their own
         raise PluginError(
             f"cannot load `{model}`: {_briefly(error)} "
