@@ -7,9 +7,10 @@ from closurekit._io.files import BadRow, StrPath
 from closurekit._plugins.contracts.worlds import World
 from closurekit._worlds.files import read_worlds, write_worlds
 from closurekit._worlds.generator import (
-    DEFAULT_DEPTH,
+    DEFAULT_DEPTHS,
     DEFAULT_REDUNDANCY,
     DEFAULT_SIZE,
+    KINDS,
     MAX_COUNT,
     MAX_SIZE,
     STANDARD_COUNTS,
@@ -22,6 +23,7 @@ from closurekit._worlds.generator import (
 def worlds(
     count: int | None = None,
     *,
+    kind: str = "arithmetic",
     seed: int = 0,
     split: str = "test",
     size: int = DEFAULT_SIZE,
@@ -32,12 +34,15 @@ def worlds(
 ) -> list[World]:
     """Generate worlds, and with `output` also save them. The same arguments give the same bytes anywhere.
 
+    `kind` is "arithmetic" (equations that determine every value), "open" (equations that leave most values
+    undetermined) or "notes" (a conversation with owners, limits, dates and corrections).
     `count` defaults to the standard set: 24,000 for `train`, 200 for `dev` and `test`. A world has `size`
     quantities, a longest chain of `depth` links (3), and `redundancy` sentences that add nothing (1).
+    A `notes` world has twice `size` facts, and no depth.
     `unseen` asks for test worlds with "names", "wordings" or both that no training world has.
     """
     _, stream = stream_worlds(
-        count, seed=seed, split=split, size=size, depth=depth, redundancy=redundancy, unseen=unseen
+        count, kind=kind, seed=seed, split=split, size=size, depth=depth, redundancy=redundancy, unseen=unseen
     )
     made = list(stream)
     if output is not None:
@@ -48,6 +53,7 @@ def worlds(
 def stream_worlds(
     count: int | None,
     *,
+    kind: str,
     seed: int,
     split: str,
     size: int,
@@ -56,12 +62,17 @@ def stream_worlds(
     unseen: str | Iterable[str],
 ) -> tuple[int, Iterator[World]]:
     """How many worlds there will be, and the worlds one at a time. Bad arguments are refused at once."""
-    check_range("the size", size, 1, MAX_SIZE)
+    if kind not in KINDS:
+        raise InputError(f"the kind must be arithmetic, open or notes, not {kind!r}")
+    if kind == "notes" and depth is not None:
+        raise InputError("a `notes` world has no chain of quantities, and so no depth; leave the depth out")
+    check_range("the size", size, 2 if kind == "open" else 1, MAX_SIZE)
     recipe = Recipe(
+        kind=kind,
         seed=seed,
         split=split,
         size=size,
-        depth=min(DEFAULT_DEPTH, size - 1) if depth is None else depth,
+        depth=min(DEFAULT_DEPTHS[kind], size - 1) if depth is None else depth,
         redundancy=min(DEFAULT_REDUNDANCY, size - 1) if redundancy is None else redundancy,
         unseen=(unseen,) if isinstance(unseen, str) else tuple(sorted(set(unseen))),
     )

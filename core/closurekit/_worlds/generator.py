@@ -1,7 +1,7 @@
-"""Seeded arithmetic micro-worlds."""
+"""Seeded micro-worlds of each kind."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from hashlib import sha256
 from random import Random
 
@@ -10,6 +10,8 @@ from closurekit._facts.equations import Fact
 from closurekit._io.schema import SCHEMA_VERSION
 from closurekit._plugins.contracts.worlds import World
 from closurekit._worlds.names import draw_names
+from closurekit._worlds.notes import converse, draw_notes, name_notes
+from closurekit._worlds.open import draw_open, implied_facts, open_facts
 from closurekit._worlds.quantities import SPLITS, draw_quantities, facts_of
 from closurekit._worlds.sampling import shuffled
 from closurekit._worlds.sentences import Sentence, redundant_facts, with_sentences
@@ -20,7 +22,9 @@ GENERATOR_VERSION = "1"
 
 STANDARD_COUNTS = {"train": 24_000, "dev": 200, "test": 200}
 UNSEEN = ("names", "wordings")
-DEFAULT_SIZE, DEFAULT_DEPTH, DEFAULT_REDUNDANCY = 6, 3, 1
+DEFAULT_SIZE, DEFAULT_REDUNDANCY = 6, 1
+DEFAULT_DEPTHS = {"arithmetic": 3, "open": 3, "notes": 0}
+KINDS = tuple(DEFAULT_DEPTHS)
 MAX_SIZE, MAX_COUNT = 1_000, 1_000_000
 
 _TRIES = 200
@@ -30,6 +34,7 @@ _TRIES = 200
 class Recipe:
     """All that decides a sequence of worlds."""
 
+    kind: str
     seed: int
     split: str
     size: int
@@ -41,8 +46,7 @@ class Recipe:
         if self.split not in SPLITS:
             raise InputError(f"the split must be train, dev or test, not {self.split!r}")
         check_range("the seed", self.seed, 0, 2**63 - 1)
-        check_range("the size", self.size, 1, MAX_SIZE)
-        check_range(f"at size {self.size}, the depth", self.depth, 0, self.size - 1)
+        check_range(f"at size {self.size}, the depth", self.depth, int(self.kind == "open"), self.size - 1)
         # A small world has few values and differences left to state.
         spare = min(2 * self.size, self.size * (self.size - 1) // 2)
         check_range(f"at size {self.size}, the redundancy", self.redundancy, 0, spare)
@@ -52,12 +56,17 @@ class Recipe:
             raise InputError(f"unseen {self.unseen[0]} are kept for the test split, not for {self.split}")
 
     @property
+    def prefix(self) -> tuple[str, ...]:
+        """The kind, which the ids, seeds and rows of arithmetic worlds leave out."""
+        return () if self.kind == "arithmetic" else (self.kind,)
+
+    @property
     def label(self) -> str:
         """Starts each id, so that codes made for one set never match the worlds of another."""
         shape = (self.size, self.depth, self.redundancy)
-        standard = shape == (DEFAULT_SIZE, DEFAULT_DEPTH, DEFAULT_REDUNDANCY)
+        standard = shape == (DEFAULT_SIZE, DEFAULT_DEPTHS[self.kind], DEFAULT_REDUNDANCY)
         parts = [] if standard else ["n{}d{}r{}".format(*shape)]
-        return "-".join([self.split, f"s{self.seed}", *parts, *self.unseen])
+        return "-".join([*self.prefix, self.split, f"s{self.seed}", *parts, *self.unseen])
 
 
 def check_range(what: str, value: object, low: int, high: int) -> None:
@@ -85,29 +94,50 @@ def generate(recipe: Recipe, count: int) -> Iterator[World]:
 def _world(recipe: Recipe, index: int, attempt: int) -> World | None:
     # A stream for each concern, so that an unseen set differs from the plain one in that concern alone.
     numbers, naming, wording = (
-        Random(f"{recipe.split}/{recipe.seed}/{index}/{attempt}/{concern}")
+        Random("/".join(map(str, [*recipe.prefix, recipe.split, recipe.seed, index, attempt, concern])))
         for concern in ("numbers", "names", "wordings")
     )
-    quantities = draw_quantities(recipe.size, recipe.depth, recipe.split, numbers)
-    # Formats list a sum's names alphabetically, and so do the sentences. Dealing the names out by
-    # alphabetical rank keeps every such order when the names are swapped for unseen ones.
-    ranked = sorted(draw_names(recipe.size, naming, unseen="names" in recipe.unseen))
-    names = shuffled(numbers, ranked)
-    core = facts_of(quantities, names)
-    values = {name: quantity.value for name, quantity in zip(names, quantities, strict=True)}
-    spare = redundant_facts(values, core, recipe.redundancy, numbers)
-    if len(spare) < recipe.redundancy:
-        return None
-    order = shuffled(numbers, [(fact, True) for fact in core] + [(fact, False) for fact in spare])
     made_by = {"version": GENERATOR_VERSION, **asdict(recipe), "unseen": list(recipe.unseen)}
+    if not recipe.prefix:
+        del made_by["kind"]
     untold = World(
         id=f"{recipe.label}-{index:05}",
         source="",
         facts=(),
         core="",
-        goal=names[recipe.depth],
         extra={"schema_version": SCHEMA_VERSION, "generator": made_by},
     )
+    return (_conversation if recipe.kind == "notes" else _counts)(recipe, untold, numbers, naming, wording)
+
+
+def _conversation(recipe: Recipe, untold: World, numbers: Random, naming: Random, wording: Random) -> World:
+    notes = draw_notes(2 * recipe.size, recipe.split, numbers)
+    named = name_notes(notes, naming, unseen="names" in recipe.unseen)
+    unseen = "wordings" in recipe.unseen
+    messages, superseded = converse(notes, named, recipe.redundancy, numbers, wording, unseen=unseen)
+    source = "\n".join(message.text for message in messages)
+    extra = {"language": "facts", "superseded": superseded, **untold.extra}
+    return with_sentences(replace(untold, source=source, extra=extra), messages)
+
+
+def _counts(recipe: Recipe, untold: World, numbers: Random, naming: Random, wording: Random) -> World | None:
+    draw = draw_open if recipe.kind == "open" else draw_quantities
+    quantities = draw(recipe.size, recipe.depth, recipe.split, numbers)
+    # Formats list a sum's names alphabetically, and so do the sentences. Dealing the names out by
+    # alphabetical rank keeps every such order when the names are swapped for unseen ones.
+    ranked = sorted(draw_names(recipe.size, naming, unseen="names" in recipe.unseen))
+    names = shuffled(numbers, ranked)
+    if recipe.kind == "open":
+        core = open_facts(quantities, names)
+        spare = implied_facts(core, recipe.redundancy, numbers)
+    else:
+        core = facts_of(quantities, names)
+        values = {name: quantity.value for name, quantity in zip(names, quantities, strict=True)}
+        spare = redundant_facts(values, core, recipe.redundancy, numbers)
+        untold = replace(untold, goal=names[recipe.depth])
+    if len(spare) < recipe.redundancy:
+        return None
+    order = shuffled(numbers, [(fact, True) for fact in core] + [(fact, False) for fact in spare])
     return _told(untold, order, wording, unseen="wordings" in recipe.unseen)
 
 

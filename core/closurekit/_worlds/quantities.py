@@ -27,14 +27,19 @@ class Quantity(NamedTuple):
 def draw_quantities(size: int, depth: int, split: str, rng: Random) -> list[Quantity]:
     """Quantities that belong to `split`. The first `depth + 1` form a chain, and no chain is longer."""
     while True:
-        quantities = [_given(rng)]
-        while len(quantities) < size:
-            quantities.append(_next(quantities, depth, rng))
+        quantities = any_quantities(size, depth, rng)
         if split_of([quantity.value for quantity in quantities]) == split:
             return quantities
 
 
-def split_of(values: Sequence[int]) -> str:
+def any_quantities(size: int, depth: int, rng: Random) -> list[Quantity]:
+    quantities = [_given(rng)]
+    while len(quantities) < size:
+        quantities.append(_next(quantities, depth, rng))
+    return quantities
+
+
+def split_of(values: Sequence[int] | Sequence[str]) -> str:
     """The one split that may hold a world with these values.
 
     Names, wordings, seeds and options play no part, so not even a renamed copy can reach another split.

@@ -18,14 +18,14 @@ class Sentence:
 
     text: str
     fact: str | None = None
-    """What it states, in the `affine` language. None for a sentence that states no quantity."""
+    """What it states, in the world's language. None for a sentence that states no fact."""
     core: bool = False
 
 
 def with_sentences(world: World, sentences: Iterable[Sentence]) -> World:
     """The world as these sentences tell it: its source, core and facts all follow from them."""
     told = list(sentences)
-    source, core, facts = _texts(told)
+    source, core, facts = _texts(told, world)
     listed = [{"text": sentence.text, "fact": sentence.fact, "core": sentence.core} for sentence in told]
     return replace(world, source=source, core=core, facts=facts, extra={**world.extra, "sentences": listed})
 
@@ -36,7 +36,7 @@ def sentences_of(world: World) -> tuple[Sentence, ...] | None:
     if not isinstance(listed, list) or not all(map(_is_sentence, listed)):
         return None
     told = [Sentence(text=row["text"], fact=row.get("fact"), core=row["core"]) for row in listed]
-    return tuple(told) if _texts(told) == (world.source, world.core, tuple(world.facts)) else None
+    return tuple(told) if _texts(told, world) == (world.source, world.core, tuple(world.facts)) else None
 
 
 def _is_sentence(row: object) -> bool:
@@ -48,11 +48,13 @@ def _is_sentence(row: object) -> bool:
     )
 
 
-def _texts(told: list[Sentence]) -> tuple[str, str, tuple[str, ...]]:
+def _texts(told: list[Sentence], world: World) -> tuple[str, str, tuple[str, ...]]:
+    # A conversation has a line for each message.
+    joint = "\n" if world.extra.get("language") == "facts" and "\n" in world.source else " "
     core = [sentence for sentence in told if sentence.core]
     return (
-        " ".join(sentence.text for sentence in told),
-        " ".join(sentence.text for sentence in core),
+        joint.join(sentence.text for sentence in told),
+        joint.join(sentence.text for sentence in core),
         tuple(sentence.fact for sentence in core if sentence.fact),
     )
 
