@@ -8,11 +8,15 @@ from numpy.typing import ArrayLike, NDArray
 from closurekit._errors import InputError
 
 Floats: TypeAlias = NDArray[np.float64]
+Bounds: TypeAlias = tuple[float, float]
+
+SHARE, DIFFERENCE = (0.0, 1.0), (-1.0, 1.0)
+"""The bounds of a score or a rate, and of the difference of two."""
 
 RESAMPLES = 2000
 CONFIDENCE = 0.95
 
-_DRAWS_AT_ONCE = 2**20
+_DRAWS_AT_ONCE = 2**18
 
 
 class Estimate(NamedTuple):
@@ -42,7 +46,8 @@ def resampled_means(values: ArrayLike, *, seed: int = 0, resamples: int = RESAMP
     means = []
     for start in range(0, resamples, step):
         draws = random.randint(rows, size=(min(step, resamples - start), rows), dtype=np.int32)
-        weights = np.array([np.bincount(draw, minlength=rows) for draw in draws], dtype=np.float64)
+        places = draws + rows * np.arange(len(draws))[:, None]
+        weights = np.bincount(places.ravel(), minlength=draws.size).reshape(draws.shape).astype(np.float64)
         means.append(weights @ table / rows)
     return np.concatenate(means)
 
@@ -62,25 +67,26 @@ def estimate(value: float, resampled: ArrayLike, *, confidence: float = CONFIDEN
     return Estimate(tidy(value), tidy(low), tidy(high))
 
 
-def mean_interval(
-    values: ArrayLike, *, seed: int = 0, resamples: int = RESAMPLES, confidence: float = CONFIDENCE
-) -> Estimate:
-    """The mean of one value per row, with its interval."""
+def bounded_estimate(value: float, resampled: ArrayLike, rows: int, bounds: Bounds = SHARE) -> Estimate:
+    """`value` with an interval that allows for rows of a kind that the sample happens to lack.
+
+    Resampling cannot draw a failure that it never saw. So each resample is given one more row, at the
+    lower bound in half of them and at the upper in the rest. The share that this row takes is spread
+    as the gap below the least of `rows` uniform draws is, which is Beta(1, rows). Where each row is 0 or 1,
+    the result is close to the mid-p form of the Clopper-Pearson interval.
+    """
+    draws = np.asarray(resampled, dtype=np.float64)
+    if not len(draws) or rows < 2 or bounds[0] == bounds[1]:
+        return Estimate(tidy(value), None, None)
+    places = np.arange(len(draws))
+    share = 1 - ((places // 2 * 2 + 1) / (len(draws) + 1)) ** (1 / rows)
+    return estimate(value, draws + share * (np.take(bounds, places % 2) - draws))
+
+
+def mean_interval(values: ArrayLike, *, seed: int = 0, bounds: Bounds | None = SHARE) -> Estimate:
+    """The mean of one value per row, with its interval. Without `bounds`, the values' own range stands in."""
     column = np.asarray(values, dtype=np.float64)
     if not len(column):
         raise InputError("there is no value to take the mean of")
-    draws = resampled_means(column, seed=seed, resamples=resamples) if len(column) > 1 else ()
-    return estimate(column.mean(), draws, confidence=confidence)
-
-
-def paired_difference(
-    first: ArrayLike,
-    second: ArrayLike,
-    *,
-    seed: int = 0,
-    resamples: int = RESAMPLES,
-    confidence: float = CONFIDENCE,
-) -> Estimate:
-    """The mean of `first - second`, where both give one value for each of the same rows."""
-    differences = np.asarray(first, dtype=np.float64) - np.asarray(second, dtype=np.float64)
-    return mean_interval(differences, seed=seed, resamples=resamples, confidence=confidence)
+    draws = resampled_means(column, seed=seed)
+    return bounded_estimate(column.mean(), draws, len(column), bounds or (column.min(), column.max()))

@@ -39,7 +39,25 @@ def rare_failures(random, hard, skill):
     return fine.astype(float), fine
 
 
-SCENES = {"partial credit": partial_credit, "all or nothing": all_or_nothing, "rare failures": rare_failures}
+def rare_collapses(random, hard, skill):
+    """Scores near 0.9 with little spread, but for the same few worlds, which fail throughout."""
+    fine, valid = rare_failures(random, hard, skill)
+    return fine * np.clip(0.95 - 0.1 * hard + random.normal(0, 0.02, fine.shape), 0, 1), valid
+
+
+def rare_slips(random, hard, skill):
+    """One code in a hundred fails, on its own, and one in two hundred for the better system."""
+    fine = random.rand(len(hard), len(RATIOS)) > 0.01 - skill / 10
+    return fine.astype(float), fine
+
+
+SCENES = {
+    "partial credit": partial_credit,
+    "all or nothing": all_or_nothing,
+    "rare failures": rare_failures,
+    "rare collapses": rare_collapses,
+    "rare slips": rare_slips,
+}
 
 
 def system(name, scores, valid):

@@ -53,26 +53,22 @@ class KnowsItsNames(ModelEncoder):
 @pytest.mark.parametrize("format", ["affine", "ccl-core", "ccl-min", "json", "prose", "trace"])
 def test_the_oracle_shows_none(format):
     audit = audit_encoder(WORLDS[:5], encoder="oracle", format=format, ratio=0.3)
-    assert audit.agreement == audit.checker_pass_rate == (1, 1, 1)
+    assert audit.agreement == audit.checker_pass_rate == pytest.approx((1, 0.55, 1), abs=0.01)
     assert effects(audit).keys() == ALL
     for effect in audit.effects:
         assert (effect.worlds, effect.debt_bits) == (5, None)
-        assert effect.agreement_drop == effect.checker_pass_drop == (0, 0, 0)
+        assert effect.agreement_drop == effect.checker_pass_drop == pytest.approx((0, -0.45, 0.45), abs=0.01)
 
 
 def test_a_planted_shortcut_shows_under_its_intervention_alone():
     audit = audit_encoder(WORLDS, encoder=KnowsItsNames(), format="ccl-min")
     found = effects(audit)
     names = found.pop("names")
-    assert names.agreement_drop == names.checker_pass_drop == (1, 1, 1)
-    # Worlds differ by hundreds of bits, so only pairing gives an interval this narrow.
-    assert names.debt_bits == (18, 18, 18)
+    assert names.agreement_drop == names.checker_pass_drop == pytest.approx((1, 0.56, 1), abs=0.01)
+    # Worlds differ by hundreds of bits, but each owes the same, and bits have no bounds to widen that by.
+    assert names.debt_bits == (18, None, None)
     assert (names.same_code, found["no-op"].same_code) == (0, 1)
-    assert (
-        {one.agreement_drop for one in found.values()}
-        == {one.debt_bits for one in found.values()}
-        == {(0, 0, 0)}
-    )
+    assert {(one.agreement_drop.value, one.debt_bits.value) for one in found.values()} == {(0, 0)}
     assert pickle.loads(pickle.dumps(audit)) == audit
 
 
@@ -84,7 +80,7 @@ def test_stored_outcomes_give_the_reported_drop_under_one_allowance(tmp_path):
     before, after = rows[:12], rows[12:]
     assert [row["allowance"] for row in after] == [len(world.core) // 2 for world in WORLDS]
     assert all(old["source"] != new["source"] for old, new in zip(before, after, strict=True))
-    assert audit.effects[0].agreement_drop == (0, 0, 0)
+    assert audit.effects[0].agreement_drop.value == 0
 
     audit = audit_encoder(
         WORLDS, encoder="truncate", format="trace", ratio=0.5, interventions="order", output=tmp_path
@@ -181,7 +177,7 @@ def test_bad_options_are_refused(change):
 def test_a_local_model_owes_nothing_for_no_change(model, trained, splits):
     options = {"adapter": trained.adapter, "max_tokens": 3, "interventions": ["no-op", "names"]}
     audit = audit_encoder(splits["dev"], encoder=f"hf:{model}", format="ccl-min", **options)
-    assert audit.effects[0].debt_bits == (0, 0, 0)
+    assert audit.effects[0].debt_bits.value == 0
     assert audit.effects[1].debt_bits.value != 0
     assert audit.cap_hits == 12
 

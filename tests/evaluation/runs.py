@@ -57,3 +57,10 @@ def full(n):
 def part(n):
     """Agreement 1/3."""
     return f"x = {n}"
+
+
+def holds(now, then):
+    """Whether all the figures of `then` are in `now`. An interval need only have its place."""
+    if isinstance(then, dict):
+        return all(key in now and (key.endswith("_interval") or holds(now[key], then[key])) for key in then)
+    return len(now) == len(then) and all(map(holds, now, then)) if isinstance(then, list) else now == then

@@ -77,9 +77,9 @@ class Plugin:
 
 def test_an_order_that_changes_with_the_unit_is_pointed_out():
     writers = {"whole": full, "brief": part, "silent": lambda n: ""}
-    codes = [row(f"w{n}", write(n), system=name) for name, write in writers.items() for n in range(3)]
+    codes = [row(f"w{n}", write(n), system=name) for name, write in writers.items() for n in range(20)]
     options = {"units": ["bytes", "semicolons"], "recount": True, "registry": Registry([Plugin()])}
-    (change,) = evaluate(simple_worlds(3), codes, **options).order_changes
+    (change,) = evaluate(simple_worlds(20), codes, **options).order_changes
     assert (change.first, change.second) == ("whole/affine (recount)", "brief/affine (recount)")
     assert (change.ahead_in, change.behind_in, change.clear) == ("bytes", "semicolons", True)
     assert (change.lead, change.deficit) == pytest.approx((2 / 3, -1 / 3))

@@ -9,6 +9,7 @@ from pytest import approx
 
 import closurekit
 from closurekit import InputError, evaluate
+from closurekit._bootstrap import mean_interval
 from evaluation.runs import PAPER_CODES, PAPER_WORLDS, contents, full, load, part, row, save, simple_worlds
 
 
@@ -33,9 +34,10 @@ def test_a_curve_worked_out_on_paper(cli):
     points = [(at["ratio"], at["score"], at["overrun"], at["missing"]) for at in found["curve"]]
     assert points == [(0.29, 0.5, 0, 1), (0.58, 0.375, 1, 0), (0.8, 0.225, 0, 0)]
     assert found["auc"] == approx((0.29 * (0.5 + 0.375) / 2 + 0.22 * (0.375 + 0.225) / 2) / 0.51)
-    # With two worlds, the ends of the interval are each world's own area.
+    # Two worlds say little, so the interval reaches far beyond each world's own area.
     areas = [(0.29 * 0.5 + 0.22 * 0.1) / 0.51, (0.29 * 0.375 + 0.22 * 0.5) / 0.51]
-    assert found["auc_interval"] == approx(areas)
+    low, high = found["auc_interval"]
+    assert 0 < low < areas[0] - 0.2 and areas[1] + 0.2 < high < 1
     assert found["checker_pass_rate"] == approx(4 / 6)
     assert (found["valid_but_unfaithful"], found["valid_but_unfaithful_rate"]) == (1, 0.2)
     assert [found[key] for key in ("cells", "codes", "missing", "overrun", "unscored")] == [6, 5, 1, 1, 0]
@@ -51,7 +53,7 @@ def test_a_curve_worked_out_on_paper(cli):
     with open("out/summary.csv") as sheet, open("out/curves.csv") as curves, open("out/scores.csv") as codes:
         (line,) = csv.DictReader(sheet)
         assert [float(line[key]) for key in ("auc_low", "auc", "auc_high")] == approx(
-            [areas[0], found["auc"], areas[1]]
+            [low, found["auc"], high]
         )
         assert [at["score"] for at in csv.DictReader(curves)] == ["0.5", "0.375", "0.225"]
         assert [one["code"] for one in csv.DictReader(codes)] == [one["code"] for one in PAPER_CODES]
@@ -71,7 +73,7 @@ def test_the_table_in_a_terminal(cli):
         "In bytes, over 2 worlds, with 95% intervals\n"
         "#  system/format           closure-AUC  checker pass"
         "  valid but unfaithful  overrun  missing  unscored\n"
-        "1  s/affine       0.378 [0.327, 0.429]         66.7%"
+        "1  s/affine       0.378 [0.083, 0.858]         66.7%"
         "                 20.0%        1        1         0\n\n"
     )
 
@@ -105,7 +107,7 @@ def test_seeds_are_averaged_and_their_spread_is_kept_out_of_the_interval():
     ]
     (found,) = evaluate(simple_worlds(5), codes).systems
     assert found.auc == approx(2 / 3)
-    assert found.auc_interval == approx((2 / 3, 2 / 3))
+    assert found.auc_interval == approx(mean_interval([2 / 3] * 5)[1:])
     assert [(one.seed, one.auc) for one in found.seeds] == [(1, 1), (2, approx(1 / 3))]
     assert found.auc_seed_sd == approx(2**0.5 / 3)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from closurekit import InputError, compare, evaluate, failures
-from evaluation.runs import PAPER_CODES, PAPER_WORLDS, full, load, part, row, save, simple_worlds
+from evaluation.runs import PAPER_CODES, PAPER_WORLDS, full, holds, load, part, row, save, simple_worlds
 
 V1 = Path(__file__).parents[1] / "fixtures" / "v1" / "eval"
 
@@ -131,7 +131,7 @@ def test_version_1_results_are_read_whole(tmp_path):
     )
     old, new = (json.loads((folder / "summary.json").read_text()) for folder in (V1, tmp_path))
     assert new.keys() >= old.keys()
-    assert all(now.items() >= then.items() for then, now in zip(old["systems"], new["systems"], strict=True))
+    assert holds(new["systems"], old["systems"])
     for name in ("scores.jsonl", "unusable.jsonl"):
         assert all(
             now.keys() >= then.keys()

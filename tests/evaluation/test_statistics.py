@@ -9,7 +9,7 @@ from pytest import approx
 
 from benchmarks.interval_coverage import SCENES, simulate
 from closurekit import InputError, compare, evaluate
-from closurekit._bootstrap import mean_interval, resampled_means
+from closurekit._bootstrap import estimate, mean_interval, resampled_means
 from closurekit._evaluation.figures.auc import auc_weights
 from evaluation.runs import full, part, row, simple_worlds
 
@@ -25,7 +25,30 @@ def test_the_bootstrap_agrees_with_scipy():
     stats = pytest.importorskip("scipy.stats")
     values = np.random.RandomState(1).beta(0.5, 2, 150)
     theirs = stats.bootstrap([values], np.mean, method="percentile", random_state=0).confidence_interval
-    assert mean_interval(values)[1:] == approx(tuple(theirs), abs=0.003)
+    assert estimate(values.mean(), resampled_means(values))[1:] == approx(tuple(theirs), abs=0.003)
+    assert mean_interval(values)[1:] == approx(tuple(theirs), abs=0.008)
+
+
+@pytest.mark.parametrize(("worlds", "failing"), [(20, 0), (200, 0), (200, 1), (200, 10), (50, 25)])
+def test_a_rate_gets_nearly_the_mid_p_clopper_pearson_interval(worlds, failing):
+    stats = pytest.importorskip("scipy.stats")
+    _, low, high = mean_interval([1] * failing + [0] * (worlds - failing))
+
+    def below(rate):
+        return stats.binom.cdf(failing - 1, worlds, rate) + stats.binom.pmf(failing, worlds, rate) / 2
+
+    assert below(high) == approx(0.025, abs=0.008)
+    assert low == 0 if failing < 2 else below(low) == approx(0.975, abs=0.025)
+
+
+@given(st.lists(st.sampled_from([0, 0.4, 1]), min_size=2, max_size=6))
+def test_an_interval_holds_its_value_and_has_a_width(values):
+    value, low, high = mean_interval(values)
+    assert 0 <= low <= value <= high <= 1 and high - low > 0.1
+
+
+def test_equal_values_with_no_bounds_have_no_interval():
+    assert mean_interval([7, 7, 7], bounds=None) == (7, None, None)
 
 
 def test_resamples_are_paired_across_calls():
@@ -35,10 +58,17 @@ def test_resamples_are_paired_across_calls():
 
 @pytest.mark.slow
 def test_intervals_cover_as_claimed():
-    """With 300 trials, a true 95% gives under 91% or over 99% about once in 600."""
     rates, false_substitutions = simulate(SCENES["partial credit"], worlds=100, trials=300)
-    assert all(0.91 <= rate <= 0.99 for rate in rates.values()), rates
+    assert all(0.92 <= rate < 1 for rate in rates.values()), rates
     assert false_substitutions <= 0.06
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("scene", ["rare failures", "rare collapses"])
+@pytest.mark.parametrize("worlds", [20, 200])
+def test_intervals_cover_when_failures_are_rare(scene, worlds):
+    rates, _ = simulate(SCENES[scene], worlds=worlds, trials=200)
+    assert min(rates.values()) >= 0.92, rates
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +95,7 @@ def test_a_paired_difference(results):
     (found,) = compare(results, "base", "better/affine")
     assert (found.auc.baseline, found.auc.candidate, found.auc.difference) == approx((2 / 3, 5 / 6, 1 / 6))
     # 25 worlds of 100 gain 2/3, so the resamples are 2/3 of a binomial, whose quantiles are 17 and 34.
-    assert found.auc.interval == approx((2 / 3 * 0.17, 2 / 3 * 0.34), abs=0.007)
+    assert found.auc.interval == approx((2 / 3 * 0.17, 2 / 3 * 0.34), abs=0.015)
     assert (found.auc.worlds_differing, found.pairs, found.identical_share) == (25, 200, 0.75)
     assert found.substitutable is None
 
@@ -92,7 +122,7 @@ def test_a_small_difference_with_a_wide_interval_does_not_pass(results):
 
 def test_too_few_worlds_show_no_substitution_even_if_none_differs(results):
     (found,) = compare(results, "base", "respelt", auc_margin=0.01, pass_margin=0.05)
-    assert (found.auc.interval, found.substitutable) == ((0, 0), False)
+    assert (found.auc.interval, found.substitutable) == (approx((-0.03, 0.03), abs=0.001), False)
     assert "cannot rule out a difference of 0.030" in found.notes[0]
 
 

@@ -10,6 +10,7 @@ import pytest
 
 import closurekit
 from closurekit.sdk import ModelEncoder, Reply
+from evaluation.runs import holds
 
 pytestmark = pytest.mark.usefixtures("server", "worlds_file")
 
@@ -81,8 +82,8 @@ def test_figures_match_those_worked_out_on_paper(read, rows):
     (system,) = found["systems"]
     assert system | {"correlation_interval": None, "curve": None} == {
         "system": "s", "format": "affine", "unit": "bytes",
-        "recovery": 1.5 / 4, "recovery_interval": [0.25, 0.5],
-        "complete": 1 / 4, "complete_interval": [0, 0.5],
+        "recovery": 1.5 / 4, "recovery_interval": pytest.approx([0.07, 0.87], abs=0.01),
+        "complete": 1 / 4, "complete_interval": pytest.approx([0, 0.85], abs=0.01),
         "solvable": 1.5 / 4, "agreement": 1.25 / 4,
         "correlation": pytest.approx(statistics.correlation([1, 0.25, 0], [1, 0.5, 0])),
         "texts": 3, "missing": 1, "failed": 0, "overrun": 1,
@@ -107,7 +108,7 @@ def test_figures_match_those_worked_out_on_paper(read, rows):
 def test_the_table_states_the_cap_and_the_effort(read):
     text = " ".join(read("--max-tokens", 50).stdout.split())
     assert "Response cap: 50. Reasoning effort: left to the model." in text
-    assert "s/affine bytes 0.375 [0.250, 0.500] 0.250 0.375 0.312 0.961 0/3 1" in text
+    assert "s/affine bytes 0.375 [0.074, 0.869] 0.250 0.375 0.312 0.961 0/3 1" in text
 
 
 def test_a_code_is_shown_without_its_source(read, server):
@@ -223,4 +224,4 @@ def test_a_reading_of_version_1_is_reused_and_gives_the_same_files(read, rows):
         assert old.items() <= new.items()
     old, new = (json.loads(Path(folder, "reading/recovery.json").read_text()) for folder in (STORED, "."))
     assert old.keys() <= new.keys()
-    assert old["systems"][0].items() <= new["systems"][0].items()
+    assert holds(new["systems"], old["systems"])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from closurekit._bootstrap import Estimate, mean_interval
+from closurekit._bootstrap import DIFFERENCE, Bounds, Estimate, mean_interval
 from closurekit._io.files import BadRow
 from closurekit._io.schema import PAIRS, Result
 
@@ -79,12 +79,14 @@ def effect_of(
         worlds=len(pairs),
         left_out=tuple(left_out),
         same_code=sum(old.code == new.code for old, new in pairs) / len(pairs) if pairs else None,
-        agreement_drop=mean_if_any([float(old.agreement - new.agreement) for old, new in pairs], seed),
-        checker_pass_drop=mean_if_any([old.valid - new.valid for old, new in pairs], seed),
+        agreement_drop=mean_if_any(
+            [float(old.agreement - new.agreement) for old, new in pairs], seed, DIFFERENCE
+        ),
+        checker_pass_drop=mean_if_any([old.valid - new.valid for old, new in pairs], seed, DIFFERENCE),
         debt_bits=mean_if_any(debts, seed),
         debt_worlds=len(debts),
     )
 
 
-def mean_if_any(values: Sequence[float], seed: int) -> Estimate | None:
-    return mean_interval(values, seed=seed) if values else None
+def mean_if_any(values: Sequence[float], seed: int, bounds: Bounds | None = None) -> Estimate | None:
+    return mean_interval(values, seed=seed, bounds=bounds) if values else None

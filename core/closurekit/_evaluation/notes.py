@@ -8,8 +8,6 @@ from closurekit._evaluation.plan import Plan
 from closurekit._evaluation.tally import Tally
 from closurekit._evaluation.worlds import Worlds
 
-FEW_WORLDS = 50
-
 
 def notes_on(
     systems: Sequence[SystemResult], tally: Tally, plan: Plan, known: Worlds, remarks: Mapping[str, int]
@@ -44,5 +42,3 @@ def notes_on(
                 yield f"{float(low)} and {float(high)} are two ratios in {unit}. Round them if they are one."
     for remark, count in remarks.items():
         yield f"{remark[0].upper()}{remark[1:]}: {count:,}."
-    if 1 < (worlds := len(known.usable)) < FEW_WORLDS:
-        yield f"With only {worlds} worlds, the intervals are narrower than they should be."

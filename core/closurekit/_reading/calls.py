@@ -11,7 +11,6 @@ from closurekit._encoding.replies import open_replies
 from closurekit._encoding.requests import stored_ratio
 from closurekit._encoding.resume import encoder_settings
 from closurekit._errors import InputError, PluginError
-from closurekit._evaluation.notes import FEW_WORLDS
 from closurekit._evaluation.plan import grid, names
 from closurekit._evaluation.stored import Stored, load_results
 from closurekit._facts.equations import number_text
@@ -176,8 +175,6 @@ def _notes(
     yield from (f"{what}: {count:,}." for what, count in counts.items() if count)
     if stored.plan.align:
         yield "Names were aligned, so each code was asked about under its own names."
-    if 1 < len(asked) < FEW_WORLDS:
-        yield f"With only {len(asked)} worlds, the intervals are narrower than they should be."
 
 
 def _lacks_a_name(question: Question) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from closurekit._bootstrap import Floats, estimate, resampled_means
+from closurekit._bootstrap import DIFFERENCE, SHARE, Bounds, Floats, bounded_estimate, resampled_means
 from closurekit._evaluation.figures.results import Interval, ends
 from closurekit._plugins.contracts.encoders import cut_short
 from closurekit._reading.questions import read_values
@@ -86,7 +86,8 @@ class Summary:
 
     def correlation(self, readings: Sequence[Reading]) -> tuple[float | None, Interval]:
         pairs = ((one.trial.world, one.agreement, one.recovery) for one in readings)
-        return self._figure([(world, (1, x, y, x * x, y * y, x * y)) for world, x, y in pairs], _pearson)
+        terms = [(world, (1, x, y, x * x, y * y, x * y)) for world, x, y in pairs]
+        return self._figure(terms, _pearson, DIFFERENCE)
 
     def _point(self, group: Group, readings: Sequence[Reading], ratio: Fraction) -> RecoveryPoint:
         here = [one for one in readings if one.trial.ratio == ratio]
@@ -110,7 +111,10 @@ class Summary:
         return self._figure(terms, lambda sums: sums[..., 1] / sums[..., 0])
 
     def _figure(
-        self, terms: Sequence[tuple[str, Sequence[float]]], formula: Callable[[Floats], Floats]
+        self,
+        terms: Sequence[tuple[str, Sequence[float]]],
+        formula: Callable[[Floats], Floats],
+        bounds: Bounds = SHARE,
     ) -> tuple[float | None, Interval]:
         if not terms:
             return None, None
@@ -122,7 +126,7 @@ class Summary:
             draws = formula(resampled_means(sums, seed=self._seed)) if len(set(places)) > 1 else ()
         if np.isnan(value):
             return None, None
-        found = estimate(value, draws)
+        found = bounded_estimate(value, draws, len(set(places)), bounds)
         return found.value, ends(found)
 
 

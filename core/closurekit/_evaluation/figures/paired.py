@@ -7,13 +7,10 @@ from math import floor, log, log1p
 
 import numpy as np
 
-from closurekit._bootstrap import Floats, estimate, resampled_means, tidy
+from closurekit._bootstrap import DIFFERENCE, Floats, bounded_estimate, resampled_means, tidy
 from closurekit._evaluation.figures.results import Interval, ends
 from closurekit._evaluation.figures.system import System
 from closurekit._io.schema import Result
-
-# Below this many worlds that differ, the percentile interval is too narrow (docs/statistics.md).
-_ENOUGH_DIFFERENCES = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,7 +95,7 @@ def _per_world(system: System) -> Floats:
 
 
 def _difference(before: Floats, after: Floats, draws: Floats, margin: float | None) -> Difference:
-    gap = estimate((after - before).mean(), draws)
+    gap = bounded_estimate((after - before).mean(), draws, len(before), DIFFERENCE)
     interval = ends(gap)
     reach = max(map(abs, interval or (1,)))
     return Difference(
@@ -115,7 +112,7 @@ def _difference(before: Floats, after: Floats, draws: Floats, margin: float | No
 def _unseen(worlds: int) -> float:
     """The largest share of differing worlds that one sample in 20 would miss altogether.
 
-    A bootstrap cannot see such a difference, so this many worlds cannot show a margin under it.
+    The interval allows for such a difference, so this many worlds cannot show a margin under it.
     """
     return float(1 - 0.05 ** (1 / worlds))
 
@@ -156,5 +153,3 @@ def _too_few(measure: str, gap: Difference | None, worlds: int) -> Iterator[str]
             f"so few worlds cannot rule out a difference of {_unseen(worlds):.3f} in {measure}; "
             f"a margin of {gap.margin:g} needs at least {needed:,}"
         )
-    if 0 < gap.worlds_differing < _ENOUGH_DIFFERENCES:
-        yield f"{measure} differs in only {gap.worlds_differing} of the worlds, so its interval runs narrow"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from closurekit._bootstrap import Estimate, Floats, estimate, resampled_means, tidy
+from closurekit._bootstrap import DIFFERENCE, Estimate, Floats, bounded_estimate, resampled_means, tidy
 from closurekit._evaluation.figures.results import (
     MistakeCount,
     OrderChange,
@@ -73,9 +73,9 @@ def _table(system: System) -> Floats:
 def _result(system: System, means: Floats, draws: Floats) -> SystemResult:
     scores, drawn_scores = means[_SCORES:], draws[:, _SCORES:]
     auc = _area(system, scores, drawn_scores)
-    score = estimate(scores.mean(), drawn_scores.mean(axis=1))
-    passed = estimate(means[_PASSED], draws[:, _PASSED])
-    unfaithful = _unfaithful_rate(means, draws)
+    score = bounded_estimate(scores.mean(), drawn_scores.mean(axis=1), system.worlds)
+    passed = bounded_estimate(means[_PASSED], draws[:, _PASSED], system.worlds)
+    unfaithful = _unfaithful_rate(means, draws, len(np.unique(system.codes["world"])))
     cells = system.worlds * len(system.ratios) * len(system.seeds)
     verdicts, seeds = _verdicts(system), _seeds(system)
     areas = [seed.auc for seed in seeds if seed.auc is not None]
@@ -109,14 +109,15 @@ def _result(system: System, means: Floats, draws: Floats) -> SystemResult:
 
 def _area(system: System, scores: Floats, drawn: Floats) -> Estimate | None:
     value, draws = system.area(scores), system.area(drawn)
-    return None if value is None or draws is None else estimate(float(value), draws)
+    return None if value is None or draws is None else bounded_estimate(float(value), draws, system.worlds)
 
 
-def _unfaithful_rate(means: Floats, draws: Floats) -> Estimate | None:
+def _unfaithful_rate(means: Floats, draws: Floats, worlds: int) -> Estimate | None:
     if not means[_CODES]:
         return None
     with_codes = draws[draws[:, _CODES] > 0]
-    return estimate(means[_UNFAITHFUL] / means[_CODES], with_codes[:, _UNFAITHFUL] / with_codes[:, _CODES])
+    rates = with_codes[:, _UNFAITHFUL] / with_codes[:, _CODES]
+    return bounded_estimate(means[_UNFAITHFUL] / means[_CODES], rates, worlds)
 
 
 def _curve(system: System, scores: Floats, drawn: Floats) -> Iterator[Point]:
@@ -125,7 +126,7 @@ def _curve(system: System, scores: Floats, drawn: Floats) -> Iterator[Point]:
     missing = (system.worlds - system.totals(None, "seed")).sum(axis=0)
     for place, ratio in enumerate(system.ratios):
         if ratio is not None:
-            score = estimate(scores[place], drawn[:, place])
+            score = bounded_estimate(scores[place], drawn[:, place], system.worlds)
             yield Point(
                 ratio=float(ratio),
                 score=score.value,
@@ -204,4 +205,5 @@ def _order_changes(here: list[_Measured], there: list[_Measured]) -> Iterator[Or
 def _gap(first: _Measured, second: _Measured) -> Estimate | None:
     if first.result.auc is None or second.result.auc is None or first.areas is None or second.areas is None:
         return None
-    return estimate(first.result.auc - second.result.auc, first.areas - second.areas)
+    gap = first.result.auc - second.result.auc
+    return bounded_estimate(gap, first.areas - second.areas, first.system.worlds, DIFFERENCE)
