@@ -16,8 +16,8 @@ from closurekit._plugins.hooks import hookimpl
 from closurekit._scoring.affine import AFFINE
 from closurekit._syntax.diagnostics import Problem, quoted
 from closurekit._syntax.expressions import Expression, exact_number, normal_name
-from closurekit._syntax.grammar import Grammar
-from closurekit._syntax.statements import Goal, Stated, Statement
+from closurekit._syntax.grammar import Grammar, parse_expression
+from closurekit._syntax.statements import Goal, PassedOver, Stated, Statement
 
 if _TYPE_CHECKING:
     from closurekit._worlds.public import (
@@ -31,10 +31,11 @@ if _TYPE_CHECKING:
 
 __all__ = [
     "AFFINE", "DEFAULT_PROMPT", "TEXT", "Closure", "Compressor", "Encoder", "Expression", "Fact", "Format",
-    "Goal", "Grammar", "Measure", "ModelEncoder", "Passage", "Problem", "Prompt", "Rational", "Reader",
-    "Reply", "Request", "Sentence", "Stated", "Statement", "Tokenizer", "World", "WorldIntervention",
-    "draw_names", "exact_number", "hookimpl", "normal_name", "number_text", "quoted", "redundant_facts",
-    "render_prompt", "sentences_of", "spell", "tell", "with_sentences",
+    "Goal", "Grammar", "Measure", "ModelEncoder", "Passage", "PassedOver", "Problem", "Prompt", "Rational",
+    "Reader", "Reply", "Request", "Sentence", "Stated", "Statement", "Tokenizer", "World",
+    "WorldIntervention", "draw_names", "exact_number", "hookimpl", "normal_name", "number_text",
+    "parse_expression", "quoted", "redundant_facts", "render_prompt", "sentences_of", "spell", "tell",
+    "with_sentences",
 ]  # fmt: skip
 
 if not _TYPE_CHECKING:

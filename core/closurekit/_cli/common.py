@@ -1,6 +1,7 @@
 """Options and output that every command shares."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
@@ -10,6 +11,7 @@ import click
 
 from closurekit._facts.limits import Limits
 from closurekit._io.files import dump_row, refuse_overwrite
+from closurekit._plugins.crashes import DEBUG
 from closurekit._plugins.registry import Registry, entries, failures, shared_registry
 from closurekit._render.terminal import printable
 
@@ -73,10 +75,29 @@ def _limits(_: click.Context, __: click.Parameter, settings: tuple[str, ...]) ->
     return Limits(**chosen)
 
 
+def _debug(context: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted and not os.environ.get(DEBUG):
+        os.environ[DEBUG] = "1"
+        context.find_root().call_on_close(lambda: os.environ.pop(DEBUG))
+
+
+def plugin_option(command: Callable[..., Any]) -> Any:
+    """--plugin and --debug. The command takes the argument `registry`."""
+    return _plugin_files(debug_option(command))
+
+
 PLUGIN_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
-plugin_option = click.option(
+debug_option = click.option(
+    "--debug",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_debug,
+    help="Show the traceback when a plugin crashes.",
+)
+_plugin_files = click.option(
     "--plugin",
     "registry",
     multiple=True,

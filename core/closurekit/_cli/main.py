@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from closurekit._cli.common import PLUGIN_FILE, example, say
+from closurekit._cli.common import PLUGIN_FILE, debug_option, example, say
 from closurekit._errors import ClosurekitError
 from closurekit._render.terminal import printable
 
@@ -118,6 +118,7 @@ class _Commands(click.Group):
 @click.option(
     "--plugin", multiple=True, type=PLUGIN_FILE, metavar="FILE.py", help="Load a plugin from a file."
 )
+@debug_option
 @click.pass_context
 def main(context: click.Context, plugin: tuple[Path, ...]) -> None:
     """What survived compression? Check compact codes, score them exactly, and audit representations.

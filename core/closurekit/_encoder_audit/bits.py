@@ -7,6 +7,7 @@ from contextlib import suppress
 from closurekit._errors import ClosurekitError, EncodeError, PluginError
 from closurekit._plugins.contracts.encoders import Encoder, ModelEncoder
 from closurekit._plugins.contracts.requests import Request
+from closurekit._plugins.crashes import crash
 
 
 def bits_by_world(model: Encoder, teacher: Encoder, requests: Sequence[Request]) -> dict[str, float]:
@@ -24,7 +25,7 @@ def bits_by_world(model: Encoder, teacher: Encoder, requests: Sequence[Request])
     except ClosurekitError:
         raise
     except Exception as error:
-        raise PluginError(f"{model.name} gave no bits: {type(error).__name__}: {error}") from error
+        raise PluginError(f"{model.name} gave no bits: {crash(error)}") from error
     for world, bits in paid.items():
         if not math.isfinite(bits):
             raise PluginError(f"{model.name} gave no bits for world {world}, but {bits}")

@@ -8,6 +8,7 @@ from closurekit._encoding.requests import core_facts
 from closurekit._errors import InputError, PluginError
 from closurekit._facts.closure import Closure
 from closurekit._plugins.contracts.worlds import World, WorldIntervention
+from closurekit._plugins.crashes import crash
 from closurekit._plugins.lookup import find, installed
 from closurekit._plugins.registry import Registry
 from closurekit._scoring.reference import read_reference
@@ -45,7 +46,7 @@ def intervene(world: World, intervention: WorldIntervention, seed: int = 0) -> W
     except InputError:
         raise
     except Exception as error:
-        raise PluginError(f"{blame} failed on world {world.id}: {type(error).__name__}: {error}") from error
+        raise PluginError(f"{blame} failed on world {world.id}: {crash(error)}") from error
     if fault:
         raise PluginError(f"{blame} must keep what world {world.id} says, but {fault}")
     return replace(changed, id=world.id)

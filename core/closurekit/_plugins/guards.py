@@ -7,6 +7,7 @@ from closurekit._errors import ClosurekitError, PluginError
 from closurekit._io.files import dump_row
 from closurekit._plugins.contracts.encoders import Encoder, Reply
 from closurekit._plugins.contracts.readers import Reader
+from closurekit._plugins.crashes import crash
 
 T = TypeVar("T")
 
@@ -26,7 +27,7 @@ def guarded(plugin: Encoder | Reader, answer: Answer[T], questions: Iterable[T])
     except ClosurekitError:
         raise
     except Exception as error:
-        raise PluginError(f"{plugin.name} raised {type(error).__name__}: {error}") from error
+        raise PluginError(f"{plugin.name} raised {crash(error)}") from error
 
 
 def one_by_one(

@@ -12,6 +12,7 @@ from closurekit._io.files import StrPath
 from closurekit._plugins.contracts.encoders import Encoder
 from closurekit._plugins.contracts.formats import Format
 from closurekit._plugins.contracts.tokenizers import Tokenizer
+from closurekit._plugins.crashes import crash
 from closurekit._plugins.registry import Registry, entries, failures, remembered
 
 T = TypeVar("T")
@@ -87,7 +88,7 @@ def _resolve(kind: str, base: type[T], name: str, registry: Registry | None, /, 
         except ClosurekitError:
             raise
         except Exception as error:  # another plugin may still serve the name
-            crashed = f"{entry.plugin} failed to open `{name}`: {type(error).__name__}: {error}"
+            crashed = f"{entry.plugin} failed to open `{name}`: {crash(error)}"
             continue
         if isinstance(found, base):
             return found

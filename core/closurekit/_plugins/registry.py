@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from importlib import metadata, util
+from inspect import signature
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from closurekit._plugins.contracts.encoders import Encoder
 from closurekit._plugins.contracts.formats import Format
 from closurekit._plugins.contracts.readers import Reader
 from closurekit._plugins.contracts.tokenizers import Tokenizer
+from closurekit._plugins.crashes import crash
 
 KINDS = ("format", "tokenizer", "encoder", "reader", "game", "intervention")
 
@@ -96,12 +98,18 @@ class Registry:
             manager.add_hookspecs(hooks)
             try:
                 plugin = load()
+                if isinstance(plugin, type | Format | Tokenizer | Encoder | Reader) and not _hooked(plugin):
+                    what = f"the class {plugin.__name__}" if isinstance(plugin, type) else "an instance"
+                    raise InputError(
+                        f"it is {what}; name the module instead, and in it return an instance "
+                        "from a hook such as `register_formats`"
+                    )
                 manager.register(plugin, label)
                 manager.check_pending()
                 if not manager.get_hookcallers(plugin):
                     raise InputError("it has no hook; mark one with @closurekit.sdk.hookimpl")
             except (Exception, SystemExit) as error:
-                self._failures.append(LoadFailure(label, f"failed to load: {type(error).__name__}: {error}"))
+                self._failures.append(LoadFailure(label, f"failed to load: {crash(error)}"))
             else:
                 managers.append((label, manager))
         return managers
@@ -115,7 +123,7 @@ class Registry:
             try:
                 items = [item for result in getattr(manager.hook, hook)() for item in result]
             except (Exception, SystemExit) as error:
-                self._failures.append(LoadFailure(label, f"{hook} raised {type(error).__name__}: {error}"))
+                self._failures.append(LoadFailure(label, f"{hook} raised {crash(error)}"))
                 continue
             for item in items:
                 if fault := _fault(kind, item, table):
@@ -123,6 +131,12 @@ class Registry:
                 else:
                     table[item.name] = Entry(item, label)
         return dict(sorted(table.items()))
+
+
+def _hooked(plugin: object) -> bool:
+    """Whether it has a hook that can be called. A method of a class has no `self` to be called with."""
+    found = (getattr(plugin, f"register_{kind}s", None) for kind in KINDS)
+    return any(callable(hook) and not signature(hook).parameters for hook in found)
 
 
 def _fault(kind: str, item: Any, table: dict[str, Entry]) -> str | None:

@@ -13,8 +13,9 @@ from closurekit._facts.limits import DEFAULT_LIMITS, LimitExceeded, Limits, acti
 from closurekit._facts.solver import Work, active_work
 from closurekit._io.files import not_utf8
 from closurekit._plugins.contracts.formats import Format
+from closurekit._plugins.crashes import crash
 from closurekit._syntax.diagnostics import WARNINGS, Diagnostic, Lines, Problem, quoted
-from closurekit._syntax.statements import Goal, Stated, active_notes
+from closurekit._syntax.statements import Goal, PassedOver, Stated, active_notes
 from closurekit._syntax.wrapping import unwrap
 
 SHOWN = 100
@@ -33,6 +34,7 @@ class Decoded:
         """False for what is not text or is past the size limit: such a code has no size."""
         self.facts: list[Fact] = []
         self.offsets: list[int] = []
+        self.passed_over: list[PassedOver] = []
         self.goal: str | None = None
         self.closure: Closure | None = None
         self.errors = 0
@@ -78,7 +80,10 @@ class Decoded:
         else:
             count = self.errors = self.errors + 1
         if count <= SHOWN or problem.code in ("empty", "contradictory"):
-            self._problems.append(Problem(str(problem.code), str(problem.message), start + int(problem.at)))
+            at = start + int(problem.at)
+            if problem.line is not None:
+                at = self.lines.offset(problem.line, problem.column, start)
+            self._problems.append(Problem(str(problem.code), str(problem.message), at))
 
     def _take(self, output: Iterable[Any], start: int, limits: Limits) -> None:
         """Take what a format yields for the text that begins at `start`."""
@@ -95,8 +100,14 @@ class Decoded:
                     raise LimitExceeded(limits, "errors", said.at)
             elif type(said) is Goal:
                 self.goal = self.goal or str(said.name)
+            elif type(said) is PassedOver:
+                self.passed_over.append(PassedOver(str(said.reason), start + int(said.at)))
+            elif isinstance(said, Fact):
+                raise TypeError("only `read` yields a bare Fact; in `decode`, yield `Stated(fact, offset)`")
             else:
-                raise TypeError(f"it yielded a {type(said).__name__}; expected a fact, a Goal or a Problem")
+                held = f" of a {type(said.fact).__name__}" if type(said) is Stated else ""
+                expected = "a Goal, a Problem or a Fact, such as `left.equals(right)`"
+                raise TypeError(f"it yielded a {type(said).__name__}{held}; expected {expected}")
 
 
 def decode(
@@ -136,7 +147,7 @@ def decode(
         except MemoryError:  # It says nothing of the code or the plugin, so it must not become a score.
             raise
         except (Exception, SystemExit) as error:
-            message = f"the format `{format.name}` failed with {type(error).__name__}: {str(error)[:500]}"
+            message = f"the format `{format.name}` failed with {crash(error)}"
             refusal = Problem("plugin-failed", f"{message}; this is a fault in the plugin, not in the code")
         finally:
             active_limits.reset(tokens[0])

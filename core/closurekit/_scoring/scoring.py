@@ -12,6 +12,7 @@ from closurekit._facts.closure import Closure
 from closurekit._facts.limits import DEFAULT_LIMITS, LimitExceeded, Limits
 from closurekit._plugins.contracts.formats import Format
 from closurekit._plugins.contracts.tokenizers import Tokenizer
+from closurekit._plugins.crashes import crash
 from closurekit._scoring.decode import Decoded, decode, unscored
 from closurekit._scoring.results import CheckResult, ScoreResult
 from closurekit._syntax.diagnostics import Problem
@@ -41,9 +42,7 @@ def measure(text: str, tokenizer: Tokenizer) -> int:
     except MemoryError:
         raise
     except Exception as error:
-        raise PluginError(
-            f"the unit `{tokenizer.name}` failed with {type(error).__name__}: {error}"
-        ) from error
+        raise PluginError(f"the unit `{tokenizer.name}` failed with {crash(error)}") from error
     if type(size) is not int or size < 0:
         raise PluginError(f"the unit `{tokenizer.name}` gave {size!r} as a size; expected an int from 0")
     return size

@@ -12,6 +12,7 @@ from closurekit._facts.equations import Fact, Rational, divide
 from closurekit._facts.limits import LimitExceeded, Limits, active_limits
 from closurekit._facts.solver import active_work
 from closurekit._syntax.diagnostics import Problem, quoted
+from closurekit._syntax.operators import Operators
 from closurekit._syntax.tables import Word
 
 _SYMBOLS = {
@@ -32,7 +33,7 @@ _WORDS = {"PLUS": "+", "MINUS": "-", "TIMES": "*", "OVER": "/"}
 _SMALL = 1 << 60
 
 
-class Expression:
+class Expression(Operators):
     """An evaluated expression: `sum(coefficient * name) + constant`, starting at offset `at`.
 
     Using one that is not affine raises the Problem that says why.
@@ -236,7 +237,9 @@ def _sum(parts: list[Any], limits: Limits) -> Expression:
             if symbol == "-":
                 scale = -scale
         elif symbol == "^":
-            raise _nonlinear("a power", at)
+            from closurekit._syntax.arithmetic import without_powers
+
+            return _sum(without_powers(parts, limits), limits)
         else:
             operator, complete = symbol, False
     first = parts[0]

@@ -13,8 +13,8 @@ from lark import Lark, Tree, lexer
 from lark.load_grammar import FromPackageLoader
 
 from closurekit._facts.limits import active_limits
-from closurekit._syntax.diagnostics import quoted
-from closurekit._syntax.expressions import evaluate
+from closurekit._syntax.diagnostics import Problem, quoted
+from closurekit._syntax.expressions import Expression, evaluate
 from closurekit._syntax.messages import Messages
 from closurekit._syntax.tables import Stuck, Tables
 
@@ -97,6 +97,22 @@ class Grammar:
             return tables.parse(text, rule, active_limits.get())
         except Stuck as stuck:
             raise self._messages.problem(stuck, text, tables, whole=rule == "start") from None
+
+
+_ONE_EXPRESSION = Grammar("start: expr\n%import expression (expr, NAME)")
+
+
+def parse_expression(text: str, at: int = 0) -> Expression:
+    """One expression in the shared syntax, or the Problem with it. `at` is the offset where `text` stands.
+
+    >>> parse_expression("2(x + 1) - y").terms
+    {'x': 2, 'y': -1}
+    """
+    try:
+        (found,) = _ONE_EXPRESSION.parse(str(text)).children
+        return Expression(found._terms, found.constant, found.at + at)
+    except Problem as problem:
+        raise problem.moved(at) from None
 
 
 @contextmanager

@@ -41,7 +41,7 @@ _STRAYS = {
     "\ufffd": "the text was damaged by reading it in the wrong encoding",
     **dict.fromkeys("–—‐‑", "for a minus, write `-`"),
     **dict.fromkeys("“”‘’", 'word processors put it in place of `"`'),
-    **dict.fromkeys("²³", "powers are not affine"),
+    **dict.fromkeys("²³", "write a number's power with `^`; a name's is not affine"),
 }
 
 
@@ -67,9 +67,11 @@ class Messages:
         if not ended and text[at] in _STRAYS:
             return self.stray(text[at], at)
         end = "the end of the code" if whole else "the end of the statement"
-        expected = self._expected(tables.accepted(stuck.states), tables.lark, end)
+        accepted = tables.accepted(stuck.states)
+        expected = self._expected(accepted, tables.lark, end)
         message = f"expected {expected}, found {end if ended else _found(text, at)}"
-        return Problem("syntax", "; ".join(filter(None, [message, self._advice(text, at, ended)])), at)
+        advice = self._advice(text, at, ended, any(name.endswith("PRODUCT") for name in accepted))
+        return Problem("syntax", "; ".join(filter(None, [message, advice])), at)
 
     def _expected(self, accepted: set[str], parser: Lark, end: str) -> str:
         names = {name.removeprefix("_expression__").removeprefix("expression__"): name for name in accepted}
@@ -90,7 +92,7 @@ class Messages:
             return f"text that matches /{pattern.value}/"
         return short.strip("_").replace("_", " ").lower()
 
-    def _advice(self, text: str, at: int, ended: bool) -> str:
+    def _advice(self, text: str, at: int, ended: bool, may_multiply: bool) -> str:
         before, rest = text[max(0, at - 200) : at], text[at : at + 200]
         for pattern, advice in self._hints.items():
             if re.search(pattern, text[:200]):
@@ -99,6 +101,8 @@ class Messages:
         if ended or rest.rstrip() == "-":
             return "; ".join(filter(None, ["it may have been cut off", example]))
         for left, right, advice in _HINTS if self._example else ():
+            if "`*`" in advice and not may_multiply:  # the grammar has no `*` here, or none at all
+                continue
             if re.match(right, rest) and re.search(f"(?:{left})\\Z", before):
                 return advice
         return example

@@ -31,6 +31,13 @@ class Goal(NamedTuple):
     name: str
 
 
+class PassedOver(NamedTuple):
+    """What may be a fact but was not read as one: the reason, and its offset. It is no error."""
+
+    reason: str
+    at: int
+
+
 class Statement:
     """One statement that parsed whole.
 
@@ -88,10 +95,13 @@ def split(grammar: Grammar, text: str) -> Iterator[tuple[int, str]]:
 
 
 def read_statements(
-    grammar: Grammar, text: str, read: Callable[[Statement], Iterable[Fact | Goal | Problem]]
+    grammar: Grammar,
+    text: str,
+    pieces: Iterable[tuple[int, str]],
+    read: Callable[[Statement], Iterable[Fact | Goal | Problem]],
 ) -> Iterator[Stated | Goal | Problem]:
     limits, notes = active_limits.get(), active_notes.get({})
-    statements = list(islice(split(grammar, text), limits.statements + 1))
+    statements = list(islice(pieces, limits.statements + 1))
     if len(statements) > limits.statements:
         raise LimitExceeded(limits, "statements", statements[-1][0])
     for index, (at, source) in enumerate(statements):

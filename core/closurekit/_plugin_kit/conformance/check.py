@@ -7,6 +7,7 @@ from typing import Literal, TypeVar
 from unittest import SkipTest
 
 from closurekit._errors import ClosurekitError
+from closurekit._plugins.crashes import crash
 
 T = TypeVar("T")
 
@@ -71,7 +72,7 @@ class Check:
 
 
 def raised(error: BaseException) -> str:
-    return f"raised {type(error).__name__}: {error}"
+    return f"raised {crash(error)}"
 
 
 def require(condition: object, reason: str) -> None:

@@ -6,9 +6,10 @@ from typing import Any, TypeAlias
 from closurekit._errors import ClosurekitError, EncodeError, PluginError
 from closurekit._facts.closure import Closure
 from closurekit._facts.equations import Fact
+from closurekit._plugins.crashes import crash
 from closurekit._syntax.diagnostics import Problem
 from closurekit._syntax.grammar import Grammar
-from closurekit._syntax.statements import Goal, Stated, Statement, read_statements
+from closurekit._syntax.statements import Goal, PassedOver, Stated, Statement, read_statements, split
 
 Measure: TypeAlias = Callable[[str], int]
 
@@ -39,9 +40,13 @@ class Format:
         """Yield what one parsed statement says. Raising a Problem gives up on the rest of it."""
         raise NotImplementedError
 
-    def decode(self, text: str) -> Iterable[Stated | Goal | Problem]:
+    def split(self, text: str) -> Iterable[tuple[int, str]]:
+        """Yield each statement's offset and text. Override this where no separator stands between them."""
+        return split(self.grammar, text)
+
+    def decode(self, text: str) -> Iterable[Stated | Goal | Problem | PassedOver]:
         """Yield all that a code says. Override this for a format that is no list of statements."""
-        return read_statements(self.grammar, text, self.read)
+        return read_statements(self.grammar, text, self.split(text), self.read)
 
     def check(self, notes: dict[Any, Any], closure: Closure) -> Iterable[Problem]:
         """Yield the errors that only the whole code shows, from what `read` left in `notes`."""
@@ -65,7 +70,5 @@ def guarded_encode(format: Format, facts: Sequence[Fact], goal: str | None, meas
     except ClosurekitError:
         raise
     except Exception as error:
-        raise PluginError(
-            f"the format `{format.name}` failed with {type(error).__name__}: {error}"
-        ) from error
+        raise PluginError(f"the format `{format.name}` failed with {crash(error)}") from error
     return code
