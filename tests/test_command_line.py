@@ -37,6 +37,22 @@ def register_tokenizers():
     return [HungryUnit()]
 """
 
+NOISY = """
+import sys
+from closurekit.sdk import Encoder, hookimpl
+
+class Noisy(Encoder):
+    name = "noisy"
+
+    def encode(self, request):
+        print("working", file=sys.stderr, flush=True)
+        return "x = 1"
+
+@hookimpl
+def register_encoders():
+    return [Noisy()]
+"""
+
 
 @pytest.mark.parametrize("option", ["--format", "--unit"])
 def test_running_out_of_memory_is_a_short_message_and_never_a_score(cli, option):
@@ -73,6 +89,23 @@ def test_a_closed_pipe_is_no_failure_and_hides_no_finding(cli, command, status):
     done = subprocess.run(arguments, stdout=writer, stderr=subprocess.PIPE, text=True, env=environment)
     os.close(writer)
     assert (done.returncode, "pipe" in done.stderr.lower()) == (status, False)
+
+
+@pytest.mark.slow
+def test_the_work_is_finished_when_nobody_reads_its_messages(cli):
+    Path("noisy.py").write_text(NOISY)
+    cli("worlds", "--count", 3, "-o", "w.jsonl")
+    reader, writer = os.pipe()
+    os.close(reader)
+
+    def status(command):
+        arguments = [sys.executable, "-m", "closurekit", *command.split()]
+        return subprocess.run(arguments, stdout=writer, stderr=writer).returncode
+
+    assert status("check --no-such-option") == 2
+    assert status("encode w.jsonl --plugin noisy.py --encoder noisy --format affine --ratio 1 -o codes") == 0
+    os.close(writer)
+    assert len(Path("codes").read_text().splitlines()) == 3
 
 
 def test_help_lists_each_command_once_under_its_job(cli, monkeypatch):

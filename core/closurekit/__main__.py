@@ -5,6 +5,20 @@ import gc
 import io
 import os
 import sys
+from contextlib import suppress
+
+
+class _Messages(io.TextIOWrapper):
+    """Standard error, whose reader may leave without stopping the work or changing its status."""
+
+    def write(self, text: str) -> int:
+        with suppress(BrokenPipeError):
+            super().write(text)
+        return len(text)
+
+    def flush(self) -> None:
+        with suppress(BrokenPipeError):
+            super().flush()
 
 
 def run() -> None:
@@ -13,6 +27,10 @@ def run() -> None:
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it cannot hold every name
         sys.stdout.reconfigure(errors="backslashreplace")
+    if isinstance(sys.stderr, io.TextIOWrapper):
+        sys.stderr = _Messages(
+            sys.stderr.buffer, sys.stderr.encoding, "backslashreplace", line_buffering=True
+        )
     from closurekit._cli.main import main
 
     try:
@@ -23,7 +41,7 @@ def run() -> None:
 
 def _flush() -> None:
     """Python would report a closed pipe as it exits, and change the status, so what is left goes nowhere."""
-    for stream in filter(None, (sys.stdout, sys.stderr)):
+    for stream in filter(None, (sys.stdout, sys.__stderr__)):
         try:
             stream.flush()
         except BrokenPipeError:

@@ -99,6 +99,16 @@ def test_encode_notes_replies_that_the_server_cut_short(ask, server, rows, finis
     assert [row["finish_reason"] for row in rows()] == ["stop", "stop", finish, finish]
 
 
+@pytest.mark.slow
+def test_audit_encoder_notes_replies_that_were_cut_short(cli, server, rows):
+    cli("worlds", "--count", 2, "-o", "told.jsonl")
+    server.answer = lambda body: server.completion("x=", "content_filter")
+    command = "audit encoder told.jsonl --encoder openai:m --format affine --intervention order -o audit"
+    first, resumed = cli(*command.split()), cli(*command.split())
+    assert "cut off 4 of the replies" in first.stderr and first.stderr == resumed.stderr
+    assert [row["cut_short"] for row in rows("audit/outcomes.jsonl")] == [True] * 4
+
+
 def test_geminis_filter_may_leave_no_message(ask, server, rows):
     server.answer = lambda body: {"choices": [{"index": 0, "finish_reason": "content_filter"}]}
     assert "cut off 4 of the replies" in ask(*IN_TURN).stderr

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from closurekit._cli.common import FINDING, emit, example, json_option, plugin_option, say
-from closurekit._cli.encode import note_bad_rows
+from closurekit._cli.encode import note_bad_rows, note_cut_short
 from closurekit._cli.model_options import model_options, prompt_option
 from closurekit._render.figures import interval
 from closurekit._render.terminal import table
@@ -80,6 +80,7 @@ def encoder_command(worlds: str, interventions: tuple[str, ...], as_json: bool, 
             say(f"{effect.intervention}: {count} worlds left out, such as {world}: {reason}", note=True)
     if audit.cap_hits:
         say(f"warning: the response cap cut off {audit.cap_hits} replies; --max-tokens sets it", note=True)
+    note_cut_short(audit.cut_short)
     if as_json:
         emit(audit.as_json())
     else:

@@ -27,7 +27,6 @@ from closurekit._io.schema import SCHEMA_VERSION
 from closurekit._plugins.contracts.formats import Format
 from closurekit._plugins.lookup import find_format, find_tokenizer, format_for_file
 from closurekit._plugins.registry import Registry
-from closurekit._render.terminal import printable
 from closurekit._scoring import calls as codes
 from closurekit._scoring.affine import AFFINE
 from closurekit._scoring.decode import as_text
@@ -60,7 +59,7 @@ def _format(name: str | None, file: str, registry: Registry, default: Format | N
 
 def _print(lines: Iterable[Line], *, note: bool = False) -> None:
     for text, colour in lines:
-        click.secho(printable(text), fg=colour, err=note)
+        say(text, note=note, colour=colour)
 
 
 def _show_diagnostics(

@@ -19,10 +19,10 @@ FINDING = 1
 """The exit status for an invalid code, a score under --min or unusable rows."""
 
 
-def say(text: str = "", *, note: bool = False) -> None:
+def say(text: str = "", *, note: bool = False, colour: str | None = None) -> None:
     """Print a result, or with `note` a message on standard error. Control characters are escaped."""
     with suppress(BrokenPipeError):  # The command goes on to its true exit status, read or not.
-        click.echo(printable(text), err=note)
+        click.echo(click.style(printable(text), fg=colour) if colour else printable(text), err=note)
 
 
 def emit(row: Mapping[str, Any]) -> None:

@@ -78,12 +78,7 @@ def encode_command(worlds: str, ratios: tuple[str, ...], output: str, as_json: b
     note_bad_rows(result.bad_rows)
     note_failures([f"world {one.world} at {float(one.ratio):g}: {one.reason}" for one in result.failed])
     note_caps(result.cap_hits, result.caps_ignored)
-    if result.cut_short:
-        say(
-            f"warning: a content filter or the model's context window cut off {result.cut_short} of the "
-            "replies; `finish_reason` marks their rows, and they will be scored as they stand",
-            note=True,
-        )
+    note_cut_short(result.cut_short)
     if result.dropped:
         say(
             f"rows of this system that were made with other settings, and dropped: {result.dropped}",
@@ -162,6 +157,15 @@ def note_failures(reasons: Sequence[str]) -> None:
         say(f"failed: {reason}", note=True)
     if reasons:
         say(f"{len(reasons)} failed and left no row; run the same command to ask for them again", note=True)
+
+
+def note_cut_short(count: int) -> None:
+    if count:
+        say(
+            f"warning: a content filter or the model's context window cut off {count} of the replies, "
+            "which are scored as they stand",
+            note=True,
+        )
 
 
 def note_caps(hits: int, ignored: int) -> None:

@@ -20,7 +20,7 @@ from closurekit._io.files import StrPath, dump_row, refuse_overwrite
 from closurekit._io.folder import drafting
 from closurekit._io.journal import digest
 from closurekit._io.schema import SCHEMA_VERSION
-from closurekit._plugins.contracts.encoders import Encoder, Reply
+from closurekit._plugins.contracts.encoders import Encoder, Reply, cut_short
 from closurekit._plugins.contracts.formats import Format
 from closurekit._plugins.contracts.requests import Request
 from closurekit._plugins.contracts.tokenizers import Tokenizer
@@ -103,6 +103,7 @@ def audit_encoder(
                 for change, other in zip(changes, others, strict=True)
             ),
             cap_hits=sum(outcome.cap_hit for variant in variants for outcome in variant.outcomes.values()),
+            cut_short=sum(one.cut_short for variant in variants for one in variant.outcomes.values()),
             failed=sum(len(variant.failed) for variant in variants),
             bad_rows=bad_rows,
             settings=tuple(encoder_settings(writer).items()),
@@ -143,8 +144,8 @@ def _encode_and_score(
         return digest([settings, intervention, format.name, format.version, format.guide, asked])
 
     def describe(request: Request, reply: Reply) -> dict[str, Any]:
-        cap_hit = bool(reply.details.get("cap_hit"))
-        return {"world": request.world.id, "intervention": intervention, "cap_hit": cap_hit}
+        ending = {"cap_hit": bool(reply.details.get("cap_hit")), "cut_short": cut_short(reply.details)}
+        return {"world": request.world.id, "intervention": intervention, **ending}
 
     replies.complete(variant.requests, key, partial(replies_to, writer), describe)
     bits = bits_by_world(writer, teacher, [one for one in variant.requests if key(one) in replies.rows])
@@ -161,6 +162,7 @@ def _encode_and_score(
             score.valid,
             bool(row.get("cap_hit")),
             bits.get(world.id),
+            bool(row.get("cut_short")),
         )
 
 

@@ -20,6 +20,7 @@ class CodeOutcome(NamedTuple):
     cap_hit: bool
     bits: float | None
     """What the model pays for the correct code."""
+    cut_short: bool
 
 
 class LeftOut(NamedTuple):
@@ -57,6 +58,8 @@ class EncoderAudit(Result):
     bits: Estimate | None
     effects: tuple[Effect, ...]
     cap_hits: int
+    cut_short: int = 0
+    """Replies that a content filter or the model's window ended. They are scored as they stand."""
     failed: int
     """Requests that gave no code. Their pairs are left out, and never scored as bad codes."""
     bad_rows: tuple[BadRow, ...]

@@ -70,7 +70,7 @@ def read_reply(body: bytes, cap: int) -> Reply:
         raise Fault(f"the server broke off its answer: {error or finish}", 429 if limited else None)
     message = choice.message or _Message()
     # Gemini leaves the message out where its filter or the cap left nothing of it.
-    ended = finish if choice.message else finish.startswith(("length", "content_filter"))
+    ended = finish if choice.message else finish.startswith(("length", "model_length", "content_filter"))
     if not (ended or message.text.strip() or message.refusal):
         raise Fault(f"the answer holds neither text nor a reason for that: {body.decode(errors='replace')}")
     tokens = completion.usage.completion_tokens if completion.usage else None
