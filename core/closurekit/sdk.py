@@ -22,20 +22,22 @@ from closurekit._syntax.statements import Goal, PassedOver, Stated, Statement
 if _TYPE_CHECKING:
     from closurekit._worlds.public import (
         Sentence,
+        Wording,
         draw_names,
         redundant_facts,
         sentences_of,
         tell,
         with_sentences,
+        wordings_of,
     )
 
 __all__ = [
     "AFFINE", "DEFAULT_PROMPT", "TEXT", "Closure", "Compressor", "Encoder", "Expression", "Fact", "Format",
     "Goal", "Grammar", "Measure", "ModelEncoder", "Passage", "PassedOver", "Problem", "Prompt", "Rational",
-    "Reader", "Reply", "Request", "Sentence", "Stated", "Statement", "Tokenizer", "World",
+    "Reader", "Reply", "Request", "Sentence", "Stated", "Statement", "Tokenizer", "Wording", "World",
     "WorldIntervention", "draw_names", "exact_number", "hookimpl", "normal_name", "number_text",
     "parse_expression", "quoted", "redundant_facts", "render_prompt", "sentences_of", "spell", "tell",
-    "with_sentences",
+    "with_sentences", "wordings_of",
 ]  # fmt: skip
 
 if not _TYPE_CHECKING:

@@ -58,6 +58,13 @@ _COLOURS = (
 
 UNSEEN_NAMES = tuple(_NOUNS.split()[2::5])
 SEEN_NAMES = tuple(noun for noun in _NOUNS.split() if noun not in UNSEEN_NAMES)
+_EVERY_NOUN = frozenset(_NOUNS.split())
+
+
+def is_counted(name: str) -> bool:
+    """Whether `draw_names` can give this name."""
+    colour, joint, noun = name.rpartition("_")
+    return noun in _EVERY_NOUN and (not joint or colour in _COLOURS)
 
 
 def draw_names(count: int, rng: Random, *, unseen: bool = False, avoid: Collection[str] = ()) -> list[str]:

@@ -15,6 +15,7 @@ from closurekit._worlds.quantities import split_of
 from closurekit._worlds.sampling import pick, sample, shuffled
 from closurekit._worlds.sentences import Sentence
 
+PURPOSES = ("statement", "correction", "reminder")
 VALUE_PATTERNS = {
     "person": "|".join(PEOPLE),
     "state": "|".join(STATES),

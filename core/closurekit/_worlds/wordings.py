@@ -104,7 +104,7 @@ UNSEEN_WORDINGS = {
     ),
 }
 
-_TIMES = {2: "twice", 3: "three times", 4: "four times", 5: "five times"}
+TIMES = {2: "twice", 3: "three times", 4: "four times", 5: "five times"}
 
 
 def tell(fact: Fact, rng: Random, *, unseen: bool = False, avoid: str = "") -> str:
@@ -116,7 +116,7 @@ def tell(fact: Fact, rng: Random, *, unseen: bool = False, avoid: str = "") -> s
     slots = {slot: name.replace("_", " ") for slot, name in zip("abc", names, strict=False)}
     wordings = (UNSEEN_WORDINGS if unseen else SEEN_WORDINGS)[kind]
     while True:
-        text = pick(rng, wordings).format(n=number, times=_TIMES.get(number, f"{number} times"), **slots)
+        text = pick(rng, wordings).format(n=number, times=TIMES.get(number, f"{number} times"), **slots)
         if text != avoid:
             return text
 
