@@ -7,6 +7,7 @@ from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, mean, 
 from inspect_ai.solver import TaskState
 
 from closurekit._io.files import dump_row
+from closurekit._scoring.report import counts_text
 from closurekit._scoring.results import ScoreResult
 from closurekit._scoring.reward import score_row
 
@@ -28,17 +29,19 @@ def world_stderr() -> Metric:
 
 
 @scorer(metrics=[mean(), world_stderr()])  # type: ignore[untyped-decorator]
-def closure_score(format: str | None = None, unit: str | None = None, align: bool = False) -> Scorer:
+def closure_score(
+    format: str | None = None, unit: str | None = None, align: bool = False, metric: str | None = None
+) -> Scorer:
     """The `score` of the command line, with all its other keys as the score's metadata.
 
     The reference is the sample's `facts` in its metadata, or else its target. The metadata may also give
-    `format`, `unit`, and a budget: `allowance`, or `ratio` and `core`.
+    `language`, `format`, `unit`, and a budget: `allowance`, or `ratio` and `core`.
     """
 
     async def score(state: TaskState, target: Target) -> Score:
         row = {"facts": "\n".join(target.target) or None, **state.metadata}
         code = state.output.completion
-        result = score_row(code, row, format=format, unit=unit, align=align)
+        result = score_row(code, row, format=format, unit=unit, align=align, metric=metric)
         return Score(
             value=float(result.score),
             answer=code,
@@ -51,6 +54,7 @@ def closure_score(format: str | None = None, unit: str | None = None, align: boo
 
 def _explanation(result: ScoreResult) -> Iterator[str]:
     yield f"{result.verdict}: {result.shared} of {result.union} items shared"
+    yield counts_text(result.counts)
     if result.size is not None and not result.fits:
         yield f"its size of {result.size} is over the allowance of {result.allowance}"
     for one in result.diagnostics:

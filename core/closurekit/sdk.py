@@ -14,6 +14,7 @@ from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._plugins.contracts.worlds import World, WorldIntervention
 from closurekit._plugins.hooks import hookimpl
 from closurekit._scoring.affine import AFFINE
+from closurekit._scoring.facts_format import FACTS
 from closurekit._syntax.diagnostics import Problem, quoted
 from closurekit._syntax.expressions import Expression, exact_number, normal_name
 from closurekit._syntax.grammar import Grammar, parse_expression
@@ -32,10 +33,10 @@ if _TYPE_CHECKING:
     )
 
 __all__ = [
-    "AFFINE", "DEFAULT_PROMPT", "TEXT", "Closure", "Compressor", "Encoder", "Expression", "Fact", "Format",
-    "Goal", "Grammar", "Measure", "ModelEncoder", "Passage", "PassedOver", "Problem", "Prompt", "Rational",
-    "Reader", "Reply", "Request", "Sentence", "Stated", "Statement", "Tokenizer", "Wording", "World",
-    "WorldIntervention", "draw_names", "exact_number", "hookimpl", "normal_name", "number_text",
+    "AFFINE", "DEFAULT_PROMPT", "FACTS", "TEXT", "Closure", "Compressor", "Encoder", "Expression", "Fact",
+    "Format", "Goal", "Grammar", "Measure", "ModelEncoder", "Passage", "PassedOver", "Problem", "Prompt",
+    "Rational", "Reader", "Reply", "Request", "Sentence", "Stated", "Statement", "Tokenizer", "Wording",
+    "World", "WorldIntervention", "draw_names", "exact_number", "hookimpl", "normal_name", "number_text",
     "parse_expression", "quoted", "redundant_facts", "render_prompt", "sentences_of", "spell", "tell",
     "with_sentences", "wordings_of",
 ]  # fmt: skip

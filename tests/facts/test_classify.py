@@ -13,9 +13,12 @@ from hypothesis import strategies as st
 import closurekit
 from closurekit import Closure, Fact, InputError, Limits
 from closurekit._facts import classify as module
-from closurekit._facts.classify import KINDS, classify
+from closurekit._facts.classify import KINDS as EVERY_KIND
+from closurekit._facts.classify import classify
 
 DOCS = Path(__file__).parents[2] / "docs" / "error-kinds.md"
+KINDS = EVERY_KIND[:7]
+"""Those of equations. test_changes.py has the others."""
 TRIALS = 1000
 
 

@@ -12,24 +12,27 @@ from closurekit._cli.common import (
     FINDING,
     emit,
     example,
+    fail_on_option,
     guard_output,
     json_option,
     limit_option,
+    metric_option,
     plugin_option,
     say,
     strict_option,
 )
 from closurekit._errors import InputError
-from closurekit._facts.equations import number_text
+from closurekit._facts.equations import value_text
 from closurekit._facts.limits import Limits
 from closurekit._io.files import open_input, replacing
 from closurekit._io.schema import SCHEMA_VERSION
 from closurekit._plugins.contracts.formats import Format
 from closurekit._plugins.lookup import find_format, find_tokenizer, format_for_file
-from closurekit._plugins.registry import Registry
+from closurekit._plugins.registry import Registry, entries
 from closurekit._scoring import calls as codes
 from closurekit._scoring.affine import AFFINE
 from closurekit._scoring.decode import as_text
+from closurekit._scoring.facts_format import FACTS
 from closurekit._scoring.report import Line, diagnostic_lines, explanation_lines, score_lines, validity
 from closurekit._scoring.results import CheckResult
 
@@ -55,6 +58,13 @@ def _read(file: str, limits: Limits) -> bytes:
 
 def _format(name: str | None, file: str, registry: Registry, default: Format | None = None) -> Format:
     return format_for_file(file, registry, default) if name is None else find_format(name, registry)
+
+
+def _reference_format(name: str | None, file: str, registry: Registry) -> Format:
+    """Of the later built-ins only `facts` claims a reference, since equations in `a.txt` must stay such."""
+    found = _format(name, file, registry, AFFINE)
+    later = name is None and found is not FACTS and entries(registry, "format").get(found.name)
+    return AFFINE if later and later.gives_way else found
 
 
 def _print(lines: Iterable[Line], *, note: bool = False) -> None:
@@ -152,8 +162,8 @@ def closure_command(
     closure = codes.closure(_valid_code(file, found, limits, as_json), found, limits=limits)
     items = map(str, islice(closure.items(), max_items))
     truncated = closure.item_count > max_items
+    values = {fact.names[0]: value_text(fact) for fact in closure._value_facts()}
     if as_json:
-        values = {name: number_text(value) for name, value in closure.values.items()}
         row = {
             "item_count": closure.item_count,
             "values": values,
@@ -164,7 +174,7 @@ def closure_command(
     else:
         for item in items:
             say(item)
-        known = f"{len(closure.values)} of {len(closure.names)}"
+        known = f"{len(values)} of {len(closure.names)}"
         say(f"# items: {closure.item_count}; names with a value: {known}")
     if truncated:
         say(f"only the first {max_items:,} items are listed; --max-items lists more", note=True)
@@ -187,6 +197,8 @@ def closure_command(
 @click.option("--ratio", metavar="R", help="The allowance as a share of the core text, such as 0.6.")
 @click.option("--align", is_flag=True, help="Rename the code's names onto the reference's first.")
 @click.option("--explain", is_flag=True, help="List the facts that are lost, false or unsupported.")
+@metric_option
+@fail_on_option
 @click.option("--min", "least", callback=_share, metavar="X", help="Exit with 1 if the score is under X.")
 @strict_option
 @limit_option
@@ -199,14 +211,15 @@ def score_command(
     reference_format: str | None,
     core_text: str | None,
     least: Fraction | None,
+    fail_on: tuple[str, ...],
     limits: Limits,
     registry: Registry,
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Compare a code's consequences with the source's, and charge it against a budget.
+    """Compare a code's facts and their consequences with the source's, and charge it against a budget.
 
-    Exits with 1 if the code is invalid, or if its score is under --min.
+    Exits with 1 if the code is invalid, if its score is under --min, or if --fail-on finds a fact.
     """
     if [file, reference, core_text].count("-") > 1:
         raise click.UsageError("only one file can come from standard input")
@@ -215,7 +228,7 @@ def score_command(
         code,
         _read(reference, limits),
         _format(format, file, registry),
-        reference_format=_format(reference_format, reference, registry, AFFINE),
+        reference_format=_reference_format(reference_format, reference, registry),
         core_text=None if core_text is None else _read(core_text, limits),
         limits=limits,
         registry=registry,
@@ -230,7 +243,9 @@ def score_command(
             _print(explanation_lines(result.explanation, file, reference))
     if least is not None and result.score < least:
         say(f"the score is under the minimum of {least}", note=True)
-    if not result.valid or result.score < (least or 0):
+    if failed := [f"{count:,} {kind}" for kind in fail_on if (count := getattr(result.counts, kind))]:
+        say(f"--fail-on found facts: {', '.join(failed)}", note=True)
+    if failed or not result.valid or result.score < (least or 0):
         raise click.exceptions.Exit(FINDING)
 
 

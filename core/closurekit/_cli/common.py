@@ -14,6 +14,7 @@ from closurekit._io.files import dump_row, refuse_overwrite
 from closurekit._plugins.crashes import DEBUG
 from closurekit._plugins.registry import Registry, entries, failures, shared_registry
 from closurekit._render.terminal import printable
+from closurekit._scoring.metric import METRICS, fail_kinds
 
 FINDING = 1
 """The exit status for an invalid code, a score under --min or unusable rows."""
@@ -113,5 +114,18 @@ limit_option = click.option(
     callback=_limits,
     metavar="NAME=N",
     help="Change a limit on codes, such as statements=500000. May be repeated.",
+)
+metric_option = click.option(
+    "--metric",
+    type=click.Choice(METRICS),
+    help="Score by closure agreement, or by the counts of facts.  [default: closure if all is in formats "
+    "for equations, and otherwise facts]",
+)
+fail_on_option = click.option(
+    "--fail-on",
+    multiple=True,
+    callback=lambda _, __, kinds: fail_kinds(kinds),
+    metavar="KINDS",
+    help="Exit with 1 if a fact is of one of these kinds: any of lost,false,unsupported.",
 )
 strict_option = click.option("--strict", is_flag=True, help="Count warnings as errors.")

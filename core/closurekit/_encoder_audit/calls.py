@@ -28,7 +28,7 @@ from closurekit._plugins.contracts.worlds import World, WorldIntervention
 from closurekit._plugins.lookup import find_encoder, find_format, find_tokenizer
 from closurekit._plugins.registry import Registry
 from closurekit._scoring.allowance import Ratio
-from closurekit._scoring.reference import read_reference
+from closurekit._scoring.reference import world_reference
 from closurekit._scoring.scoring import score_code
 from closurekit._worlds.files import generator_version
 
@@ -154,7 +154,7 @@ def _encode_and_score(
         if row is None:
             variant.failed.append(LeftOut(world.id, replies.errors[key(request)]))
             continue
-        score = score_code(row["code"], read_reference(world.facts), request.format, tokenizer)
+        score = score_code(row["code"], world_reference(world), request.format, tokenizer)
         variant.outcomes[world.id] = CodeOutcome(
             row["code"],
             score.verdict,

@@ -14,7 +14,7 @@ from closurekit._plugins.contracts.requests import Request
 from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._plugins.contracts.worlds import World
 from closurekit._scoring.allowance import DEFAULT_RATIOS, Ratio, allowance, exact_ratio
-from closurekit._scoring.reference import read_reference
+from closurekit._scoring.reference import world_reference
 from closurekit._scoring.scoring import measure
 from closurekit._worlds.files import read_worlds
 
@@ -51,7 +51,7 @@ def _checked(worlds: list[World]) -> list[World]:
 
 def core_facts(world: World) -> tuple[Fact, ...]:
     try:
-        return tuple(read_reference(world.facts).facts)
+        return tuple(world_reference(world).facts)
     except InputError as error:
         raise InputError(f"world {world.id}: {error}") from error
 

@@ -17,7 +17,7 @@ from closurekit._io.schema import PAIRS, Result, plain
 from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._plugins.lookup import find_format
 from closurekit._plugins.registry import Registry
-from closurekit._scoring.reference import read_reference
+from closurekit._scoring.reference import world_reference
 from closurekit._scoring.scoring import score_code
 from closurekit._syntax.diagnostics import Diagnostic
 
@@ -151,7 +151,7 @@ def _opened(number: int, row: Mapping[str, Any], stored: Stored, registry: Regis
 
 def _explained(row: Mapping[str, Any], stored: Stored, registry: Registry | None) -> dict[str, Any]:
     plan, format = stored.plan, find_format(row["format"], registry)
-    reference = read_reference(stored.worlds[row["world"]].facts, limits=plan.limits)
+    reference = world_reference(stored.worlds[row["world"]], limits=plan.limits)
     result = score_code(
         row["code"], reference, format, _Uncounted(), align=plan.align, explain=True, limits=plan.limits
     )

@@ -9,9 +9,9 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from closurekit._facts import changes
 from closurekit._facts.closure import Closure
-from closurekit._facts.equations import Fact
-from closurekit._facts.solver import Work
+from closurekit._facts.equations import PLAIN, Fact
 
 KINDS = (
     "changed-constant",
@@ -21,8 +21,16 @@ KINDS = (
     "omitted",
     "invented",
     "other",
+    changes.VALUE,
+    changes.TYPE,
+    changes.ROUNDED,
+    changes.LOOSENED,
+    changes.TIGHTENED,
+    changes.NEGATION,
+    changes.ORDER,
+    changes.STALE,
 )
-CONSTANT, COEFFICIENT, ENTITY, DIRECTION, OMITTED, INVENTED, OTHER = KINDS
+CONSTANT, COEFFICIENT, ENTITY, DIRECTION, OMITTED, INVENTED, OTHER = KINDS[:7]
 
 _LOOKS = 16
 """How many keys of one wrong fact are tried, and how many source facts under each."""
@@ -36,9 +44,12 @@ class Mistake(NamedTuple):
     """What it should have said. None for an invention."""
 
 
-def classify(reference: Closure, facts: Iterable[Fact]) -> tuple[Mistake, ...]:
+def classify(
+    reference: Closure, facts: Iterable[Fact], superseded: Iterable[Fact] = ()
+) -> tuple[Mistake, ...]:
     """A mistake for each fact that the reference does not entail, in order, and then the omissions.
 
+    A true fact is a mistake too where it stands in for a lost one: a loosened bound, or a `superseded` one.
     There is none exactly when the facts are equivalent to the reference. They may contradict each other.
     Solving past the reference's limits raises LimitExceeded.
     """
@@ -50,7 +61,13 @@ def classify(reference: Closure, facts: Iterable[Fact]) -> tuple[Mistake, ...]:
     unstated = [fact for fact in reference.facts if fact not in stated]
     lost = _not_following(Closure(true, reference._limits), unstated) if true and unstated else unstated
 
-    mistakes = _explained(wrong, unstated, lost, reference) if wrong else []
+    stale = set(superseded)
+    mistakes = _explained(wrong, unstated, lost, reference, stale) if wrong else []
+    if lost and (stale or not all(fact.is_equation for fact in true)):
+        weak = _Pairing([fact for fact in true if fact not in written])
+        explained = {mistake.source for mistake in mistakes}
+        weak.round([fact for fact in lost if fact not in explained], _all_names, _all_names, _weakened(stale))
+        mistakes += weak.found.values()
     # A fact that a correction would bring back was garbled, not left out.
     if lost and (corrections := [mistake.source for mistake in mistakes if mistake.source]):
         lost = _not_following(Closure([*true, *corrections], reference._limits), lost)
@@ -58,29 +75,43 @@ def classify(reference: Closure, facts: Iterable[Fact]) -> tuple[Mistake, ...]:
 
 
 def _not_following(closure: Closure, facts: Sequence[Fact]) -> list[Fact]:
-    work = Work(closure._limits)
-    return [fact for fact in facts if closure._unentailed([fact._key], work)]
+    truth = closure._judge()
+    return [fact for fact in facts if not truth(fact._key)]
+
+
+def _weakened(stale: set[Fact]) -> Callable[[Fact, Fact], str | None]:
+    def kind(fact: Fact, source: Fact) -> str | None:
+        loosened = changes.near_change(fact, source) == changes.LOOSENED
+        return changes.STALE if fact in stale else changes.LOOSENED if loosened else None
+
+    return kind
 
 
 def _explained(
-    wrong: list[Fact], unstated: list[Fact], lost: list[Fact], reference: Closure
+    wrong: list[Fact], unstated: list[Fact], lost: list[Fact], reference: Closure, stale: set[Fact]
 ) -> list[Mistake]:
     pairing = _Pairing(wrong)
     suspects = list(dict.fromkeys([*lost, *unstated]))  # the lost ones are tried first
+    if typed := [source for source in suspects if source._style != PLAIN]:
+        for change in (changes.near_change, changes.reversal, changes.any_value):
+            pairing.round(typed, _all_names, _all_names, change)
     pairing.round(suspects, _all_names, _all_names, _changed)
     pairing.round(suspects, _names_but_one, _names_but_one_or_all, _substituted)
     pairing.round(lost, _nameless_if_merged, _all_names, lambda *_: ENTITY)  # `y = y + 3`
     pairing.round(suspects, _all_names, _all_names, _garbled)
     pairing.round(lost, _names_but_one, _names_and_constant, _garbled)  # a term was dropped
 
-    values = reference._solution.values
-    for fact in pairing.open():
-        if len(fact.terms) == 1 and (name := fact.names[0]) in values:
-            pairing.found[fact] = Mistake(CONSTANT, fact, Fact({name: 1}, values[name], name))
+    if single := [fact for fact in pairing.open() if len(fact.terms) == 1 and fact.relation == "="]:
+        values = {value.names: value for value in reference._value_facts({fact.names[0] for fact in single})}
+        for fact in single:
+            if value := values.get(fact.names):
+                kind = CONSTANT if value._style == PLAIN else changes.near_change(fact, value)
+                pairing.found[fact] = Mistake(kind or OTHER, fact, value)
     pairing.round(lost, _each_name, _each_name, _garbled)
-    return [
+    found = (
         pairing.found.get(fact) or Mistake(INVENTED if fact.terms else OTHER, fact, None) for fact in wrong
-    ]
+    )
+    return [mistake._replace(kind=changes.STALE) if mistake.fact in stale else mistake for mistake in found]
 
 
 _Keys = Callable[[Fact], Sequence[Hashable]]
@@ -136,11 +167,11 @@ def _each_name(fact: Fact) -> Sequence[Hashable]:
 def _names_but_one(fact: Fact) -> list[Hashable]:
     """A set of names is keyed by the sum of their hashes, so that leaving one out takes one step."""
     total = sum(map(hash, fact.names))
-    return [(total - hash(name), fact.constant) for name in fact.names]
+    return [(total - hash(name), fact._key[1:]) for name in fact.names]
 
 
 def _names_and_constant(fact: Fact) -> list[Hashable]:
-    return [(sum(map(hash, fact.names)), fact.constant)] if fact.terms else []
+    return [(sum(map(hash, fact.names)), fact._key[1:])] if fact.terms else []
 
 
 def _names_but_one_or_all(fact: Fact) -> list[Hashable]:
@@ -150,11 +181,13 @@ def _names_but_one_or_all(fact: Fact) -> list[Hashable]:
 
 def _nameless_if_merged(fact: Fact) -> list[Hashable]:
     cancels = len(fact.terms) == 2 and fact.terms[0][1] == -fact.terms[1][1]
-    return [()] if cancels and fact.constant else []
+    return [()] if cancels and fact.constant and fact.is_equation else []
 
 
 def _changed(fact: Fact, source: Fact) -> str | None:
     """The one change, if any, that turns `source` into a fact about the same names."""
+    if not (fact.is_equation and source.is_equation):
+        return None
     said, meant = dict(fact.terms), dict(source.terms)
     for sign in (1, -1):  # the normal form may have negated the whole equation
         moved = [name for name in meant if said[name] != sign * meant[name]]

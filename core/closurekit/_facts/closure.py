@@ -1,13 +1,26 @@
 """The closure of a set of facts, held as classes so that its pairs are counted and never listed."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from fractions import Fraction
+from functools import partial
 from itertools import combinations
 from math import gcd
 
-from closurekit._facts.equations import Fact, Key, Rational, divide
+from closurekit._facts.equations import ALWAYS, DATED, PLAIN, TYPED, Fact, Key, Rational, divide, keyed
+from closurekit._facts.groups import roots
 from closurekit._facts.limits import DEFAULT_LIMITS, Limits
-from closurekit._facts.solver import ONE, Contradiction, Solution, Work, active_work, solve, substitute
+from closurekit._facts.region import Survey
+from closurekit._facts.solver import (
+    ONE,
+    Contradiction,
+    Solution,
+    Work,
+    active_work,
+    as_key,
+    solve,
+    substitute,
+)
+from closurekit._facts.system import System, compares_names
 
 Place = tuple[Hashable, Rational]
 """A name's class, and its offset within the class."""
@@ -16,9 +29,9 @@ _NO_SOLUTION = Solution({}, {})
 
 
 def _is_pair(key: Key) -> bool:
-    """Whether a fact is a value or a difference, and so is counted through the classes."""
+    """Whether a fact is a number's value or a difference, and so is counted through the classes."""
     terms = key[0]
-    return len(terms) == 1 or (len(terms) == 2 and terms[0][1] == -terms[1][1])
+    return len(key) == 2 and (len(terms) == 1 or (len(terms) == 2 and terms[0][1] == -terms[1][1]))
 
 
 class Closure:
@@ -31,18 +44,27 @@ class Closure:
     Contradictory facts have an empty closure. Solving past `limits` raises an InputError.
     """
 
-    __slots__ = ("_consistent", "_facts", "_limits", "_others", "_pairs", "_places", "_solution")
+    __slots__ = ("_consistent", "_limits", "_others", "_pairs", "_places", "_solution", "_system", "_written")
 
     def __init__(self, facts: Iterable[Fact], limits: Limits = DEFAULT_LIMITS) -> None:
-        written = {fact._key: fact for fact in facts}
-        written.pop(((), 0), None)
-        self._facts = tuple(written.values())
+        self._written = written = {fact._key: fact for fact in facts}
+        written.pop(ALWAYS, None)
         self._limits = limits
+        self._system: System | None = None
+        """None for equations alone, which need only the solver."""
+        self._consistent = True
         try:
-            self._solution, self._consistent = solve(written, limits), True
+            if sum(map(len, written)) == 2 * len(written):
+                self._solution = solve(written, Work(limits))
+            else:
+                self._system = System(written, Work(limits))
+                self._solution = self._system.region.solution
         except Contradiction:
             self._solution, self._consistent, written = _NO_SOLUTION, False, {}
         self._others = {key for key in written if not _is_pair(key)}
+        if self._system and (symbols := self._system.symbols):
+            self._others.update(key for key in written if len(key) == 2 and key[0][0][0] in symbols)
+            self._others.update((((name, 1),), 0, "=", symbol) for name, symbol in symbols.items())
         self._places = _places(self._solution) if self._solution.forms else {}
         # Known values make one class together with zero.
         known = len(self._solution.values)
@@ -53,7 +75,7 @@ class Closure:
     @property
     def facts(self) -> tuple[Fact, ...]:
         """The facts as given, without repeats and tautologies."""
-        return self._facts
+        return tuple(self._written.values())
 
     @property
     def consistent(self) -> bool:
@@ -62,12 +84,36 @@ class Closure:
     @property
     def names(self) -> tuple[str, ...]:
         """Every name in the facts, sorted."""
-        return tuple(sorted({name for fact in self._facts for name, _ in fact.terms}))
+        return tuple(sorted({name for key in self._written for name, _ in key[0]}))
 
     @property
     def values(self) -> dict[str, Fraction]:
-        """A new dict of the names whose value is determined, sorted."""
+        """A new dict of the names whose value is a determined number, sorted. A date is its day number."""
         return {name: Fraction(value) for name, value in sorted(self._solution.values.items())}
+
+    @property
+    def _symbols(self) -> dict[str, str]:
+        return self._system.symbols if self._system else {}
+
+    def _value_facts(self, names: Iterable[str] | None = None) -> Iterator[Fact]:
+        """The determined value, symbol or number, of each name or of each of `names`, in name order."""
+        values, symbols, style = self._solution.values, self._symbols, self._style()
+        dates = date_names(self._written.values()) if style != PLAIN else ()
+        for name in sorted([*values, *symbols] if names is None else names):
+            if name in symbols:
+                yield keyed((((name, 1),), 0, "=", symbols[name]), name, TYPED)
+            elif name in values:
+                yield Fact({name: 1}, values[name], name)._styled(DATED if name in dates else style)
+
+    def _style(self) -> int:
+        return TYPED if any(fact._style != PLAIN for fact in self._written.values()) else PLAIN
+
+    def _only_values(self) -> bool:
+        """Whether each fact gives one name its value, so that none follows from the others."""
+        known = len(self._solution.values) + len(self._symbols)
+        return known == len(self._written) and all(
+            len(key[0]) == 1 and key[2:3] in ((), ("=",)) for key in self._written
+        )
 
     @property
     def item_count(self) -> int:
@@ -79,38 +125,83 @@ class Closure:
         classes: dict[Hashable, list[tuple[str, Rational]]] = {None: known}
         for name, (group, offset) in sorted(self._places.items()):
             classes.setdefault(group, []).append((name, offset))
-        for name, value in known:
-            yield Fact({name: 1}, value)
+        yield from self._value_facts()
+        style = self._style()
         for members in classes.values():
             for (first, high), (second, low) in combinations(members, 2):
-                yield Fact({first: 1, second: -1}, high - low)
-        yield from (fact for fact in self._facts if fact._key in self._others)
+                yield Fact({first: 1, second: -1}, high - low)._styled(style)
+        for key, fact in self._written.items():
+            if key in self._others and key[2:3] != ("=",):
+                yield fact
 
     def entails(self, fact: Fact) -> bool:
         """Whether `fact` follows. Nothing follows from a contradiction, whose closure is empty."""
-        return self._consistent and not self._unentailed([fact._key], active_work.get())
+        return self._consistent and self._judge(active_work.get())(fact._key) is True
 
     def admits(self, facts: Iterable[Fact]) -> bool:
         """Whether `facts` can all be true together with these."""
-        return self._consistent and self._admits(self._unentailed(fact._key for fact in facts))
-
-    def agreement(self, other: "Closure") -> Fraction:
-        """Shared items over all items of the two closures; 0 when both are empty."""
-        shared = self._shared_pairs(other) + len(self._others & other._others)
-        return Fraction(shared, self.item_count + other.item_count - shared or 1)
-
-    def _unentailed(self, keys: Iterable[Key], work: Work | None = None) -> list[Key]:
-        """For each fact that does not follow, what it adds, in terms of the free names."""
-        work = work or Work(self._limits)
-        rows = [row for key in keys if (row := substitute(key, self._solution, work))]
-        return [(tuple((n, c) for n, c in row.items() if n), -row.get(ONE, 0)) for row in rows]
-
-    def _admits(self, additions: list[Key]) -> bool:
+        if not self._consistent:
+            return False
+        keys, work = [fact._key for fact in facts], Work(self._limits)
         try:
-            solve(additions, self._limits)
+            if self._system or any(len(key) > 2 for key in keys):
+                System([*self._written, *keys], work)
+            else:
+                solve([as_key(substitute(key, self._solution, work)) for key in keys], Work(self._limits))
         except Contradiction:
             return False
         return True
+
+    def agreement(self, other: "Closure") -> Fraction:
+        """Shared items over all items of the two closures; 0 when both are empty."""
+        shared = self._shared_pairs(other) + self._shared_others(other)
+        return Fraction(shared, self.item_count + other.item_count - shared or 1)
+
+    def _judge(self, work: Work | None = None) -> Callable[[Key], bool | None]:
+        """A function that gives True for a fact that follows, False for one ruled out, and else None.
+
+        All its answers share one allowance of work. The closure must be consistent.
+        """
+        work = work or Work(self._limits)
+        if self._system:
+            return partial(self._system.truth, survey=Survey(self._system.region, work))
+        solution, value_of = self._solution, self._solution.values.get
+        general: list[tuple[System, Survey]] = []
+
+        def truth(key: Key) -> bool | None:
+            if len(key) > 2:
+                if not general:
+                    system = System(self._written, work, solution)
+                    general.append((system, Survey(system.region, work)))
+                return general[0][0].truth(key, general[0][1])
+            terms, rest = key
+            for name, number in terms:
+                if type(value := value_of(name)) is not int:
+                    row = substitute(key, solution, work)
+                    return None if len(row) > (ONE in row) else not row
+                rest -= number * value
+            return not rest
+
+        return truth
+
+    def _shared_others(self, other: "Closure") -> int:
+        """The shared items that are not pairs on both sides. Between symbols, `a = b` is no pair."""
+        shared = len(self._others & other._others)
+        for one, two in ((self, other), (other, self)):
+            if one._symbols:
+                places = two._all_places()
+                for key in one._others:
+                    if len(key) == 2 and compares_names(key):
+                        (first, _), (second, _) = key[0]
+                        shared += first in places and places[first] == places.get(second)
+        return shared
+
+    def _pairs_by_symbols(self, other: "Closure") -> int:
+        """How many pairs `a = b` of this closure follow from `other`, in which both hold one symbol."""
+        if not (symbols := other._symbols):
+            return 0
+        places = self._all_places()
+        return _pairs_within((place, symbols[name]) for name, place in places.items() if name in symbols)
 
     def _shared_pairs(self, other: "Closure") -> int:
         """Two names share a difference when both their classes and the shift of their offsets match."""
@@ -134,7 +225,15 @@ class Closure:
         }
 
     def __repr__(self) -> str:
-        return f"<Closure of {len(self._facts)} facts: {self.item_count} items>"
+        return f"<Closure of {len(self._written)} facts: {self.item_count} items>"
+
+
+def date_names(facts: Collection[Fact]) -> set[str]:
+    """The names that are compared with a date, and those that lie some days from one of them."""
+    dated = {fact.names[0] for fact in facts if fact._style == DATED and len(fact.terms) == 1}
+    tops = roots(fact.names for fact in facts if len(fact.terms) == 2 and _is_pair(fact._key[:2]))
+    marked = {tops.get(name) for name in dated}
+    return dated | {name for name, top in tops.items() if top in marked}
 
 
 def _places(solution: Solution) -> dict[str, Place]:

@@ -1,12 +1,11 @@
-"""Which facts lie behind a verdict."""
+"""Which facts lie behind the counts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from closurekit._facts.closure import Closure
+from closurekit._facts.counts import Sorted
 from closurekit._facts.equations import Fact
-from closurekit._facts.solver import Work
 
 
 class Cited(NamedTuple):
@@ -19,7 +18,7 @@ class Cited(NamedTuple):
 @dataclass(frozen=True)
 class Explanation:
     lost: tuple[Cited, ...]
-    """The source's facts that the code does not entail; if it contradicts itself, that it does not state."""
+    """The source's facts that do not follow from the code, once its false facts are set aside."""
     false: tuple[Cited, ...]
     """The code's facts that the source rules out, each taken alone."""
     unsupported: tuple[Cited, ...]
@@ -32,21 +31,11 @@ class Explanation:
         }
 
 
-def explain(
-    reference: Closure, source: Sequence[Cited], code: Closure, stated: Sequence[Cited]
-) -> Explanation:
-    """Sort the facts of both sides, which `source` and `stated` give with their lines."""
-    work = Work(code._limits)
-    written = set(code.facts)
-    lost = [
-        cited
-        for cited in source
-        if cited.fact not in written and (not code.consistent or code._unentailed([cited.fact._key], work))
-    ]
-    false: list[Cited] = []
-    unsupported: list[Cited] = []
-    work = Work(reference._limits)
-    for cited in stated:
-        for terms, _ in reference._unentailed([cited.fact._key], work):
-            (unsupported if terms else false).append(cited)
-    return Explanation(tuple(lost), tuple(false), tuple(unsupported))
+def explain(found: Sorted, source: Sequence[Cited], stated: Sequence[Cited]) -> Explanation:
+    """Cite each fact where it is first stated, which `source` and `stated` tell."""
+    in_source, in_code = ({cited.fact: cited for cited in reversed(side)} for side in (source, stated))
+    return Explanation(
+        tuple(in_source[fact] for fact in found.lost),
+        tuple(in_code[fact] for fact in found.false),
+        tuple(in_code[fact] for fact in found.unsupported),
+    )

@@ -11,7 +11,7 @@ from heapq import heapify, heappop, heappush
 from itertools import compress, repeat
 from math import gcd, lcm
 from operator import mul
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from closurekit._facts.equations import Key, Rational, divide
 from closurekit._facts.limits import LimitExceeded, Limits
@@ -66,9 +66,8 @@ active_work: ContextVar[Work | None] = ContextVar("active_work", default=None)
 """The steps that one code's claims may take in all. Each alone is quick, but there may be many."""
 
 
-def solve(equations: Iterable[Key], limits: Limits) -> Solution:
+def solve(equations: Iterable[Key], work: Work) -> Solution:
     """Solve a system, leaving it as it is. Raises Contradiction or LimitExceeded."""
-    work = Work(limits)
     values, rest = _propagate(equations, work)
     solution = Solution(values, {})
     if rest:
@@ -123,15 +122,22 @@ def _propagate(equations: Iterable[Key], work: Work) -> tuple[dict[str, Rational
 
 
 def substitute(equation: Key, solution: Solution, work: Work) -> Row:
-    """What an equation still says once a solution is put in: empty exactly when it is entailed."""
-    terms, constant = equation
-    row = dict(terms)
-    if constant:
+    """A positive multiple of a fact's terms less its constant, once a solution is put in.
+
+    For an equation, that is empty exactly when it is entailed.
+    """
+    row = dict(equation[0])
+    if constant := equation[1]:
         row[ONE] = -constant
     if solution.values.keys().isdisjoint(row) and solution.forms.keys().isdisjoint(row):
         work.spend(len(row), 1)
         return row
     return _combine(row.items(), solution, work)[0]
+
+
+def as_key(row: Row) -> Key:
+    """The equation `sum(row) = 0`, though not in normal form."""
+    return tuple((name, number) for name, number in row.items() if name), -row.get(ONE, 0)
 
 
 def _combine(terms: Iterable[tuple[str, int]], solution: Solution, work: Work) -> Form:
@@ -210,7 +216,7 @@ def _eliminate(rows: list[Row], work: Work) -> list[tuple[str, Row]]:
         names.remove(pivot)
         for other in holders.pop(pivot):
             target = live[other]
-            _cancel(pivot, row, target, work)
+            cancel(pivot, row, target, work)
             for name in names:
                 if name in target:
                     holders[name].add(other)
@@ -223,7 +229,7 @@ def _eliminate(rows: list[Row], work: Work) -> list[tuple[str, Row]]:
     return pivots
 
 
-def _cancel(pivot: str, row: Row, target: Row, work: Work) -> None:
+def cancel(pivot: Any, row: dict[Any, int], target: dict[Any, int], work: Work) -> None:
     """Take `pivot` out of `target`, in place. A long target is only walked when it must be scaled."""
     shared = gcd(row[pivot], target[pivot]) * (1 if row[pivot] > 0 else -1)
     scale, factor = row[pivot] // shared, target[pivot] // shared

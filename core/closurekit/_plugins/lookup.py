@@ -67,6 +67,7 @@ def format_for_file(path: StrPath, registry: Registry | None = None, default: Fo
     suffix = PurePath(path).suffix.lower()
     formats = installed("format", Format, registry)
     claims = [format for format in formats.values() if suffix in map(str.lower, format.extensions)]
+    claims = [one for one in claims if not entries(registry, "format")[one.name].gives_way] or claims
     if len(claims) == 1:
         return claims[0]
     if claims and default not in claims:

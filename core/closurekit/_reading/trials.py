@@ -16,7 +16,7 @@ from closurekit._reading.questions import code_question, source_question
 from closurekit._scoring.affine import AFFINE
 from closurekit._scoring.allowance import exact_ratio
 from closurekit._scoring.decode import decode
-from closurekit._scoring.reference import read_reference
+from closurekit._scoring.reference import world_reference
 
 ASKS = ("all", "goal")
 
@@ -70,7 +70,7 @@ def sample_questions(
         if len(chosen) == count:
             break
         world = stored.worlds[ids[place]]
-        reference = read_reference(world.facts, limits=stored.plan.limits)
+        reference = world_reference(world, limits=stored.plan.limits)
         assert reference.closure is not None
         known = reference.closure.values
         if values := {name: known[name] for name in known if ask == "all" or name == world.goal}:

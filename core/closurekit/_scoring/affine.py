@@ -10,8 +10,16 @@ from closurekit._syntax.statements import Statement
 from closurekit_grammars import constrained
 
 
+def list_marker(statement: Statement) -> Iterator[Problem]:
+    text = statement.text
+    if text[0] == "-" and text[1].isspace() and statement.opens_line:
+        message = "`- ` is read as a minus; remove it if it is a list marker, or remove the space"
+        yield statement.problem("list-marker", message)
+
+
 class Affine(Format):
     name = "affine"
+    version = "2"
     extensions = (".eq",)
     grammar = Grammar.from_package(
         "closurekit_grammars",
@@ -26,10 +34,8 @@ class Affine(Format):
     )
 
     def read(self, statement: Statement) -> Iterator[Fact | Problem]:
-        text = statement.text
-        if text[0] == "-" and text[1].isspace() and statement.opens_line:
-            message = "`- ` is read as a minus; remove it if it is a list marker, or remove the space"
-            yield statement.problem("list-marker", message)
+        if statement.text[0] == "-":
+            yield from list_marker(statement)
         left, right = statement.parts
         yield left.equals(right)
 

@@ -44,13 +44,15 @@ def score(
     core_text: str | bytes | None = None,
     ratio: Ratio | None = None,
     reference_format: str | Format = "affine",
+    metric: str | None = None,
     explain: bool = False,
     strict: bool = False,
     limits: Limits = DEFAULT_LIMITS,
     registry: Registry | None = None,
 ) -> ScoreResult:
-    """Compare a code's consequences with the reference's, and charge it against a budget.
+    """Compare a code's facts and their consequences with the reference's, and charge it against a budget.
 
+    `metric` is `closure` or `facts`. It defaults to `closure` if both formats hold equations alone.
     The allowance is `budget`, or `ratio` times the size of `core_text`, rounded down. Whatever the code
     holds, it gets a result; a reference that is empty, contradictory or invalid raises InputError.
     """
@@ -70,6 +72,7 @@ def score(
         tokenizer,
         allowance=budget,
         align=align,
+        metric=metric,
         explain=explain,
         strict=strict,
         limits=limits,

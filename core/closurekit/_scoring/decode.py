@@ -7,7 +7,7 @@ from typing import Any
 
 from closurekit._errors import InputError
 from closurekit._facts.closure import Closure
-from closurekit._facts.equations import Fact
+from closurekit._facts.equations import ALWAYS, Fact
 from closurekit._facts.explain import Cited
 from closurekit._facts.limits import DEFAULT_LIMITS, LimitExceeded, Limits, active_limits
 from closurekit._facts.solver import Work, active_work
@@ -28,8 +28,10 @@ _SEARCHED = 2_000
 class Decoded:
     """All that one code says. `closure` is None when the code is unscored."""
 
-    def __init__(self, text: str, strict: bool) -> None:
+    def __init__(self, text: str, strict: bool, format: Format | None = None) -> None:
         self.text = text
+        self.equations_only = format is None or format.equations_only
+        """What its format says of itself."""
         self.countable = True
         """False for what is not text or is past the size limit: such a code has no size."""
         self.facts: list[Fact] = []
@@ -89,7 +91,7 @@ class Decoded:
         """Take what a format yields for the text that begins at `start`."""
         for said in output:
             if type(said) is Stated and type(said.fact) is Fact:
-                if said.fact._key != ((), 0):
+                if said.fact._key != ALWAYS:
                     self.facts.append(said.fact)
                     self.offsets.append(start + said.at)
                     if len(self.facts) > limits.statements:
@@ -122,9 +124,13 @@ def decode(
     text, refusal = as_text(code, limits)
     start = 0
     if refusal is None:
-        decoded = Decoded(text, strict)
+        decoded = Decoded(text, strict, format)
         start, end, warnings = unwrap(
-            text, fences=not format.reads_fences, name=format.name, extensions=format.extensions
+            text,
+            fences=not format.reads_fences,
+            strings=format.quotes_text,
+            name=format.name,
+            extensions=format.extensions,
         )
         notes: dict[Any, Any] = {}
         tokens = active_limits.set(limits), active_notes.set(notes), active_work.set(Work(limits))
@@ -202,10 +208,9 @@ def _contradiction(decoded: Decoded, limits: Limits) -> Problem:
         return Problem("contradictory", "the facts cannot all be true; expected facts that have a solution")
     fact = facts[sound]
     if not fact.terms:
-        message = "this can never be true: its names cancel, if it has any, and its sides differ"
+        message = "this can never be true: its names cancel, if it has any, and what is left is false"
     else:
-        values = Closure(facts[:sound], limits)._solution.values
-        known = [str(Fact({name: 1}, values[name])) for name in fact.names[:4] if name in values]
+        known = list(Closure(facts[:sound], limits)._value_facts(fact.names[:4]))
         message = f"{quoted(fact)} contradicts the facts before it"
         message += f", which give {', '.join(map(quoted, known))}" if known else ""
     return Problem("contradictory", f"{message}; correct or remove a fact", decoded.offsets[sound])

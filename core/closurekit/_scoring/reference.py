@@ -6,8 +6,10 @@ from collections.abc import Callable, Sequence
 from closurekit._errors import InputError
 from closurekit._facts.limits import DEFAULT_LIMITS, Limits
 from closurekit._plugins.contracts.formats import Format
+from closurekit._plugins.contracts.worlds import World
 from closurekit._scoring.affine import AFFINE
 from closurekit._scoring.decode import Decoded, decode
+from closurekit._scoring.facts_format import FACTS
 from closurekit._syntax.diagnostics import Diagnostic
 
 
@@ -33,6 +35,22 @@ def read_reference(
     if decoded.warnings:
         warn(f"the reference may be misread: {_placed(decoded.diagnostics[0])}")
     return decoded
+
+
+def world_reference(
+    world: World,
+    limits: Limits = DEFAULT_LIMITS,
+    *,
+    strict: bool = False,
+    warn: Callable[[str], object] = warnings.warn,
+) -> Decoded:
+    """A world's facts, read in its language."""
+    return read_reference(world.facts, language_format(world.language), limits, strict=strict, warn=warn)
+
+
+def language_format(language: object) -> Format:
+    """The format that a world's or a dataset row's `language` stands for."""
+    return FACTS if isinstance(language, str) and language == "facts" else AFFINE
 
 
 def required(decoded: Decoded, refusal: str) -> Decoded:

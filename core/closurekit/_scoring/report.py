@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
+from closurekit._facts.counts import Counts
 from closurekit._facts.explain import Explanation
 from closurekit._render.terminal import printable
 from closurekit._scoring.results import CheckResult, ScoreResult
@@ -23,6 +24,8 @@ _MEANINGS = {
     "invents": "the code states something that the source does not entail",
     "omits": "the code says only true things, but not all of them",
 }
+
+_METRICS = {"closure": "closure agreement", "facts": "fact score"}
 
 
 class Line(NamedTuple):
@@ -75,11 +78,17 @@ def _decimal(share: Fraction) -> str:
     return {"1.000": "over 0.999", "0.000": "under 0.001"}.get(rounded, rounded) if 0 < share < 1 else rounded
 
 
+def counts_text(counts: Counts) -> str:
+    kept, lost, _, false, unsupported = counts
+    return f"{kept:,} kept, {lost:,} lost, {false:,} false, {unsupported:,} unsupported"
+
+
 def score_lines(result: ScoreResult) -> Iterator[Line]:
     """The three answers: validity, fidelity and fit."""
     faithful = result.verdict in ("exact", "equivalent")
     yield Line(f"checker    {validity(result)}", "green" if result.valid else "red")
     yield Line(f"verdict    {result.verdict}: {_MEANINGS[result.verdict]}", "green" if faithful else "red")
+    yield Line(f"facts      {counts_text(result.counts)}; fact score {_decimal(result.fact_score)}")
     entailed = _decimal(result.entailed_agreement)
     yield Line(
         f"agreement  {result.shared}/{result.union} ({_decimal(result.agreement)}); entailed {entailed}"
@@ -98,17 +107,19 @@ def score_lines(result: ScoreResult) -> Iterator[Line]:
         yield Line(
             f"size       {size}; {fit} the allowance of {result.allowance:,}", None if result.fits else "red"
         )
-    yield Line(f"score      {_decimal(result.score)}")
+    yield Line(f"score      {_decimal(result.score)} ({_METRICS[result.metric]})")
 
 
 def explanation_lines(explanation: Explanation | None, code_file: str, reference_file: str) -> Iterator[Line]:
     if explanation is None:
-        yield Line(
-            "\nThere is no explanation: the code is unscored, or explaining it is past the work limit."
-        )
+        yield Line("\nThe code is unscored, so every fact of the source counts as lost.")
         return
     parts = [
-        ("Lost: the code does not entail these facts of the source", reference_file, explanation.lost),
+        (
+            "Lost: these facts of the source do not follow from the code, its false facts aside",
+            reference_file,
+            explanation.lost,
+        ),
         ("False: the source rules out these facts of the code", code_file, explanation.false),
         (
             "Unsupported: the source does not entail these facts of the code",

@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from closurekit._facts.align import Alignment
+from closurekit._facts.counts import Counts
 from closurekit._facts.equations import Fact
 from closurekit._facts.explain import Explanation
 from closurekit._io.schema import SCHEMA_VERSION
@@ -52,11 +53,32 @@ class ScoreResult(CheckResult):
     allowance: int | None
     fits: bool
     score: Fraction
-    """The agreement if the code fits, and 0 if not."""
+    """What the metric gives if the code fits, and 0 if not."""
+    metric: str = "closure"
+    """`closure` if the score is the agreement, and `facts` if it is the fact score."""
+    counts: Counts = field(default_factory=Counts)
+    lost_facts: tuple[Fact, ...] = field(default=(), repr=False)
     alignment: Alignment | None = None
     """With `align`, the renaming that `facts` and the scores above are after."""
     unaligned_agreement: Fraction | None = None
     explanation: Explanation | None = None
+
+    @property
+    def recall(self) -> Fraction:
+        return self.counts.recall
+
+    @property
+    def precision(self) -> Fraction:
+        return self.counts.precision
+
+    @property
+    def fact_score(self) -> Fraction:
+        return self.counts.fact_score
+
+    @property
+    def _fidelity(self) -> Fraction:
+        """The score that the code would have if it fitted."""
+        return self.agreement if self.metric == "closure" else self.fact_score
 
     def as_json(self) -> dict[str, Any]:
         row = super().as_json() | {
@@ -65,11 +87,16 @@ class ScoreResult(CheckResult):
             "union": self.union,
             "agreement": float(self.agreement),
             "entailed_agreement": float(self.entailed_agreement),
+            "counts": self.counts._asdict(),
+            "recall": float(self.recall),
+            "precision": float(self.precision),
+            "fact_score": float(self.fact_score),
             "unit": self.unit,
             "unit_version": self.unit_version,
             "size": self.size,
             "allowance": self.allowance,
             "fits": self.fits,
+            "metric": self.metric,
             "score": float(self.score),
         }
         if self.alignment is not None:

@@ -6,17 +6,19 @@ from functools import lru_cache
 from typing import Any
 
 from closurekit._errors import InputError
+from closurekit._plugins.contracts.formats import Format
 from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._plugins.lookup import find_format, find_tokenizer
 from closurekit._plugins.registry import Registry
 from closurekit._scoring.allowance import allowance, exact_ratio
 from closurekit._scoring.calls import count
 from closurekit._scoring.decode import Decoded
-from closurekit._scoring.reference import read_reference
+from closurekit._scoring.metric import choose_metric
+from closurekit._scoring.reference import language_format, read_reference
 from closurekit._scoring.results import ScoreResult
 from closurekit._scoring.scoring import score_code
 
-_COLUMNS = ("facts", "format", "unit", "allowance", "ratio", "core", "source")
+_COLUMNS = ("facts", "language", "format", "unit", "allowance", "ratio", "core", "source")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,26 +27,33 @@ class Reward:
 
     The reward is the `score` of the command line. The dataset gives `facts`, and for a budget either
     `allowance`, or `ratio` and `core`. `format` and `unit` come from here or from the dataset.
+    Give `metric="facts"` unless you need closure agreement, which a model can raise with wrong values.
 
-    With `overrun_credit`, a code that is too long earns that share of agreement * allowance / size.
+    With `overrun_credit`, a code that is too long earns that share of its fidelity * allowance / size.
     That is shaping, not the metric, so the reward's name then ends in `_shaped`.
     """
 
     format: str | None = None
     unit: str | None = None
     align: bool = False
+    metric: str | None = None
     overrun_credit: float = 0.0
     registry: Registry | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.overrun_credit <= 1:
             raise InputError(f"overrun_credit is a number from 0 to 1, not {self.overrun_credit!r}")
+        choose_metric(self.metric, ())
         if self.format is not None:
             find_format(self.format, self.registry)
 
     @property
     def __name__(self) -> str:
-        return "closure_score_shaped" if self.overrun_credit else "closure_score"
+        return f"{self._plain_name}_shaped" if self.overrun_credit else self._plain_name
+
+    @property
+    def _plain_name(self) -> str:
+        return "fact_score" if self.metric == "facts" else "closure_score"
 
     def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float]:
         """One number for each completion, a string or a list of messages. A bad code gets 0.0."""
@@ -59,18 +68,19 @@ class Reward:
                 format=self.format,
                 unit=self.unit,
                 align=self.align,
+                metric=self.metric,
                 registry=self.registry,
             )
             for place, completion in enumerate(completions)
         ]
         if self.overrun_credit and results and "log_metric" in columns:
-            columns["log_metric"]("closure_score", float(sum(one.score for one in results) / len(results)))
+            columns["log_metric"](self._plain_name, float(sum(one.score for one in results) / len(results)))
         return [self._reward(result) for result in results]
 
     def _reward(self, result: ScoreResult) -> float:
         if result.fits or result.allowance is None or not result.size:
             return float(result.score)
-        return self.overrun_credit * float(result.agreement * result.allowance / result.size)
+        return self.overrun_credit * float(result._fidelity * result.allowance / result.size)
 
 
 def score_row(
@@ -80,6 +90,7 @@ def score_row(
     format: str | None,
     unit: str | None,
     align: bool,
+    metric: str | None = None,
     registry: Registry | None = None,
 ) -> ScoreResult:
     """Score a code against a dataset's row. A fault in the row is the caller's, and raises."""
@@ -90,22 +101,23 @@ def score_row(
     tokenizer = find_tokenizer(_agreed("unit", unit, row) or "bytes", registry)
     return score_code(
         code,
-        _reference(row["facts"]),
+        _reference(row["facts"], language_format(row.get("language"))),
         find_format(format, registry),
         tokenizer,
         allowance=_allowance(row, tokenizer),
         align=align,
+        metric=metric,
     )
 
 
 _solved = lru_cache(256)(read_reference)
 
 
-def _reference(facts: Any) -> Decoded:
+def _reference(facts: Any, format: Format) -> Decoded:
     """A trainer scores several completions for each world, whose facts are solved once."""
     if isinstance(facts, list | tuple) and all(isinstance(fact, str) for fact in facts):
         facts = "\n".join(facts)
-    return _solved(facts) if isinstance(facts, str) else read_reference(facts)
+    return _solved(facts, format) if isinstance(facts, str) else read_reference(facts, format)
 
 
 def _agreed(name: str, argument: str | None, row: Mapping[str, Any]) -> str | None:

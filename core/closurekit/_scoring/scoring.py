@@ -1,19 +1,20 @@
 """Checking and scoring one code, given the format and the tokenizer as objects."""
 
-from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
-from closurekit._errors import PluginError
+from closurekit._errors import InputError, PluginError
 from closurekit._facts import align as aligning
 from closurekit._facts import explain as explaining
-from closurekit._facts.agreement import agree
+from closurekit._facts.agreement import Agreement, agree
 from closurekit._facts.closure import Closure
+from closurekit._facts.counts import Counts, Sorted, sort_facts
 from closurekit._facts.limits import DEFAULT_LIMITS, LimitExceeded, Limits
 from closurekit._plugins.contracts.formats import Format
 from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._plugins.crashes import crash
 from closurekit._scoring.decode import Decoded, decode, unscored
+from closurekit._scoring.metric import choose_metric
 from closurekit._scoring.results import CheckResult, ScoreResult
 from closurekit._syntax.diagnostics import Problem
 
@@ -56,6 +57,7 @@ def score_code(
     *,
     allowance: int | None = None,
     align: bool = False,
+    metric: str | None = None,
     explain: bool = False,
     strict: bool = False,
     limits: Limits = DEFAULT_LIMITS,
@@ -63,13 +65,17 @@ def score_code(
     """Score a code against what `read_reference` gave."""
     source = reference.closure
     assert source is not None
+    metric = choose_metric(metric, (reference, format))
+    if align and not (reference.equations_only and format.equations_only):
+        side = "the reference" if format.equations_only else f"the format `{format.name}`"
+        raise InputError(f"--align renames names in equations alone, and {side} can state other facts")
     decoded = decode(code, format, limits=limits, strict=strict)
     size = None
     extras: dict[str, Any] = {}
     try:
         if decoded.countable:
             size = measure(decoded.text, tokenizer)
-        found = agree(source, decoded.closure)
+        facts, found = _compared(source, decoded.closure)
         if align:
             extras["unaligned_agreement"] = found.agreement
         if align and decoded.closure is not None and decoded.closure.item_count:
@@ -77,16 +83,15 @@ def score_code(
             names = dict(alignment.mapping)
             decoded.facts = [fact.renamed(names) for fact in decoded.facts]
             decoded.closure = Closure(decoded.facts, limits)
-            found = agree(source, decoded.closure)
+            facts, found = _compared(source, decoded.closure)
     except (LimitExceeded, PluginError) as error:
         kind = "limit" if isinstance(error, LimitExceeded) else "plugin-failed"
-        decoded, found, extras = unscored(decoded.text, Problem(kind, str(error))), agree(source, None), {}
+        decoded, extras = unscored(decoded.text, Problem(kind, str(error))), {}
+        facts, found = _compared(source, None)
     if explain and decoded.closure is not None:
-        with suppress(LimitExceeded):  # Asking for an explanation never changes the score.
-            extras["explanation"] = explaining.explain(
-                source, reference.cited, decoded.closure, decoded.cited
-            )
+        extras["explanation"] = explaining.explain(facts, reference.cited, decoded.cited)
     fits = allowance is None or (size is not None and size <= allowance)
+    fidelity = found.agreement if metric == "closure" else facts.counts.fact_score
     return ScoreResult(
         **_checked(decoded, format),
         verdict=found.verdict,
@@ -94,11 +99,22 @@ def score_code(
         union=found.union,
         agreement=found.agreement,
         entailed_agreement=found.entailed_agreement,
+        metric=metric,
+        counts=facts.counts,
+        lost_facts=tuple(facts.lost),
         unit=tokenizer.name,
         unit_version=tokenizer.version,
         size=size,
         allowance=allowance,
         fits=fits,
-        score=found.agreement if fits else Fraction(0),
+        score=fidelity if fits else Fraction(0),
         **extras,
     )
+
+
+def _compared(source: Closure, code: Closure | None) -> tuple[Sorted, Agreement]:
+    if code is None:
+        facts = Sorted(Counts(lost=len(source._written)), list(source.facts), [], [], False)
+    else:
+        facts = sort_facts(source, (), code)
+    return facts, agree(source, code, facts)

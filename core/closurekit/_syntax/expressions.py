@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 from closurekit._facts.equations import Fact, Rational, divide
 from closurekit._facts.limits import LimitExceeded, Limits, active_limits
 from closurekit._facts.solver import active_work
+from closurekit._syntax.dates import refuse_dates
 from closurekit._syntax.diagnostics import Problem, quoted
 from closurekit._syntax.operators import Operators
 from closurekit._syntax.tables import Word
@@ -88,7 +89,7 @@ class Expression(Operators):
         return Expression(terms, constant, self.at)
 
 
-class _Faulty(Expression):
+class Faulty(Expression):
     """Stands in for an expression that is not affine, so that parsing can go on to the statement's end."""
 
     __slots__ = ("problem",)
@@ -101,13 +102,15 @@ class _Faulty(Expression):
         raise self.problem if name in Expression.__slots__ else AttributeError(name)
 
 
-def bounded_fact(terms: Mapping[str, Rational], constant: Rational = 0, subject: str | None = None) -> Fact:
+def bounded_fact(
+    terms: Mapping[str, Rational], constant: Rational = 0, subject: str | None = None, relation: str = "="
+) -> Fact:
     """A Fact, unless clearing its denominators would pass the limits of the code being decoded."""
     if Fraction in map(type, terms.values()):
         limits, common = active_limits.get(), 1
         for number in terms.values():
             common = _bounded(lcm(common, number.denominator), limits).numerator
-    return Fact(terms, constant, subject)
+    return Fact(terms, constant, subject, relation=relation)
 
 
 def _bounded(number: Rational, limits: Limits) -> Rational:
@@ -168,9 +171,11 @@ def evaluate(parts: list[Any]) -> Expression:
     if len(parts) == 1 and type(first) is Word and first.type == "NAME":
         return Expression({first.value: 1}, 0, first.start_pos or 0)
     try:
+        if len(parts) > 4:
+            refuse_dates(parts)
         return _sum(parts, active_limits.get())
     except Problem as problem:
-        return _Faulty(problem.with_traceback(None))
+        return Faulty(problem.with_traceback(None))
 
 
 def _sum(parts: list[Any], limits: Limits) -> Expression:

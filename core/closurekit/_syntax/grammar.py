@@ -26,6 +26,16 @@ _SPACES = "\n%import expression (_SPACE)\n%ignore _SPACE\n"
 _BUILDING = threading.RLock()
 
 
+def checked_name(text: str, at: int) -> str:
+    """Python's `re` has no class for identifiers, so what the grammar admits beyond ASCII is tested here."""
+    name = unicodedata.normalize("NFC", text)
+    for place, char in enumerate(name):
+        if not char.isascii() and (char == "·" or not ("_" * bool(place) + char).isidentifier()):
+            where = f"cannot be part of the name {quoted(name)}" if name != char else ""
+            raise Messages.stray(char, at + max(0, text.find(char)), where)
+    return name
+
+
 class Grammar:
     """An LALR grammar in Lark's notation.
 
@@ -35,6 +45,11 @@ class Grammar:
     For error messages, `example` is a well-formed statement, `labels` describes terminals in words, and
     `hints` maps a regular expression to advice that is given when it matches a malformed statement.
     """
+
+    _evaluate = staticmethod(evaluate)
+    _check_name: Callable[[str, int], str] | None = staticmethod(checked_name)
+    _opaque: tuple[str, ...] = ()
+    """Patterns for text inside which a separator is none, and that is part of its statement."""
 
     def __init__(
         self,
@@ -64,14 +79,14 @@ class Grammar:
                 self.source + _SPACES if self._shared else self.source,
                 parser="lalr",
                 start=["start", "statement"] if by_statement else ["start"],
-                transformer=_Evaluator() if self._shared else None,
+                transformer=_Evaluator(self._evaluate) if self._shared else None,
                 import_paths=[FromPackageLoader(_PACKAGE)],
                 strict=strict,
             )
 
     def _tables(self) -> Tables:
         with _BUILDING:
-            self._built = self._built or Tables(self._build(), _checked_name if self._shared else None)
+            self._built = self._built or Tables(self._build(), self._check_name if self._shared else None)
         return self._built
 
     @property
@@ -85,7 +100,8 @@ class Grammar:
         if "_SEP" not in patterns or "statement" not in self._lark.options.start:
             raise ValueError("the grammar needs a rule `statement`, and a terminal `_SEP` used in `start`")
         comment = [f"(?:{patterns['_COMMENT']})"] if "_COMMENT" in patterns else []
-        return re.compile("|".join([*comment, f"(?P<separator>{patterns['_SEP']})", r"(?P<end>\Z)"]))
+        opaque = [f"(?P<opaque>{'|'.join(self._opaque)})"] if self._opaque else []
+        return re.compile("|".join([*opaque, *comment, f"(?P<separator>{patterns['_SEP']})", r"(?P<end>\Z)"]))
 
     def parse(self, text: str, rule: str = "start") -> Any:
         """Parse all of `text` as `start` or `statement`: a Lark tree, with Expression leaves.
@@ -131,20 +147,13 @@ def _no_collision_search() -> Iterator[None]:
 class _Evaluator:
     """Lark's inline transformer. It holds no state, so threads share it."""
 
+    def __init__(self, evaluate: Callable[[list[Any]], Any]) -> None:
+        self._evaluate = evaluate
+
     def __getattr__(self, rule: str) -> Callable[[list[Any]], Any]:
         name = rule.removeprefix(_PREFIX)
         if name == "expr":
-            return evaluate
+            return self._evaluate
         if name == rule or name.isupper():  # Lark asks about terminals too
             raise AttributeError(rule)
         return lambda parts: Tree(name, parts)
-
-
-def _checked_name(text: str, at: int) -> str:
-    """Python's `re` has no class for identifiers, so what the grammar admits beyond ASCII is tested here."""
-    name = unicodedata.normalize("NFC", text)
-    for place, char in enumerate(name):
-        if not char.isascii() and (char == "·" or not ("_" * bool(place) + char).isidentifier()):
-            where = f"cannot be part of the name {quoted(name)}" if name != char else ""
-            raise Messages.stray(char, at + max(0, text.find(char)), where)
-    return name

@@ -82,6 +82,8 @@ def split(grammar: Grammar, text: str) -> Iterator[tuple[int, str]]:
     """The offset and text of each statement that is not empty, without indentation or a final comment."""
     start, comment = 0, None
     for boundary in grammar._boundaries.finditer(text):
+        if boundary.lastgroup == "opaque":
+            continue
         if boundary.lastgroup not in ("separator", "end"):
             if comment is None or text[comment.end() : boundary.start()].strip(_BLANK):
                 comment = boundary

@@ -67,7 +67,8 @@ def write_worlds(path: StrPath, worlds: Iterable[World]) -> int:
 def world_row(world: World) -> dict[str, Any]:
     row = {"id": world.id, "source": world.source, "facts": list(world.facts), "core": world.core}
     goal = {} if world.goal is None else {"goal": world.goal}
-    return {**row, **goal, **{key: value for key, value in world.extra.items() if key not in _FIELDS}}
+    extra = {key: value for key, value in world.extra.items() if key not in _FIELDS}
+    return {**row, **goal, **extra, **({"language": "facts"} if world.language == "facts" else {})}
 
 
 def world_from_row(row: Mapping[str, Any]) -> World:
@@ -81,13 +82,17 @@ def world_from_row(row: Mapping[str, Any]) -> World:
     if source is None:
         raise InputError("`source` is empty; expected the text that the facts come from")
     goal = _text(row, "goal")
+    # Any other `language` is the user's own field, such as the language of the source.
+    typed = isinstance(language := row.get("language"), str) and language == "facts"
+    known = (*_FIELDS, "language") if typed else _FIELDS
     return World(
         id=world_id(row["id"]),
         source=source,
         facts=_facts(row["facts"]),
         core=_text(row, "core") or source,
         goal=goal and unicodedata.normalize("NFC", goal.strip()),
-        extra={key: value for key, value in row.items() if key not in _FIELDS},
+        language="facts" if typed else "affine",
+        extra={key: value for key, value in row.items() if key not in known},
     )
 
 

@@ -1,6 +1,6 @@
 """The built-in formats."""
 
-from closurekit.sdk import AFFINE, Format, hookimpl
+from closurekit.sdk import AFFINE, FACTS, Format, hookimpl
 from closurekit_plugins.formats.ccl_core import CclCore
 from closurekit_plugins.formats.ccl_min import CclMin
 from closurekit_plugins.formats.json_facts import Json
@@ -10,4 +10,4 @@ from closurekit_plugins.formats.trace import Trace
 
 @hookimpl
 def register_formats() -> list[Format]:
-    return [AFFINE, CclCore(), CclMin(), Json(), Prose(), Trace()]
+    return [AFFINE, FACTS, CclCore(), CclMin(), Json(), Prose(), Trace()]

@@ -28,6 +28,7 @@ def _kinds(terms: dict[str, Rational], constant: Rational) -> list[str]:
 
 class CclCore(Format):
     name = "ccl-core"
+    version = "2"
     extensions = (".ccl",)
     grammar = Grammar.from_package(
         "closurekit_grammars",

@@ -15,6 +15,7 @@ _REFINED = 40
 
 class CclMin(Format):
     name = "ccl-min"
+    version = "2"
     extensions = (".cclm",)
     grammar = Grammar.from_package(
         "closurekit_grammars", "ccl-min.lark", example="y=2x+3", labels={"NAME": "a name, `@`"}

@@ -34,6 +34,7 @@ _Members = dict[str, tuple[Token, Any]]
 
 class Json(Format):
     name = "json"
+    version = "2"
     extensions = (".json",)
     grammar = Grammar.from_package(
         "closurekit_grammars",

@@ -8,6 +8,7 @@ from closurekit_grammars import constrained
 
 class Prose(Format):
     name = "prose"
+    version = "2"
     extensions = (".prose",)
     grammar = Grammar.from_package(
         "closurekit_grammars",

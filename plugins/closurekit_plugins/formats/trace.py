@@ -22,6 +22,7 @@ from closurekit_grammars import constrained
 
 class Trace(Format):
     name = "trace"
+    version = "2"
     extensions = (".trace",)
     grammar = Grammar.from_package(
         "closurekit_grammars",

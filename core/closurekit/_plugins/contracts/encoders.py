@@ -50,6 +50,8 @@ class Encoder:
     version: str = "1"
     rule_based: bool = True
     """True for an encoder that works with no model and no option given; `bench` runs all such encoders."""
+    equations_only: bool = True
+    """False if it also takes worlds with other facts than equations. Only then is it handed them."""
     options: tuple[str, ...] = ()
     """The attributes that a user may set, with `--option KEY=VALUE` or as keywords in Python.
 

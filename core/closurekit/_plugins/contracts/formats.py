@@ -5,9 +5,9 @@ from typing import Any, TypeAlias
 
 from closurekit._errors import ClosurekitError, EncodeError, PluginError
 from closurekit._facts.closure import Closure
-from closurekit._facts.equations import Fact
+from closurekit._facts.equations import PLAIN, Fact, keyed
 from closurekit._plugins.crashes import crash
-from closurekit._syntax.diagnostics import Problem
+from closurekit._syntax.diagnostics import Problem, quoted
 from closurekit._syntax.grammar import Grammar
 from closurekit._syntax.statements import Goal, PassedOver, Stated, Statement, read_statements, split
 
@@ -35,6 +35,10 @@ class Format:
     """True to get the whole answer where other formats get its first fenced block."""
     needs_reader: bool = False
     """True for free text, which is never decoded: the facts that a reader took from it are scored."""
+    equations_only: bool = True
+    """False if it can also state inequalities, `!=`, symbols and paths. Only then is `encode` handed them."""
+    quotes_text: bool = False
+    """True if it has texts in double quotes, inside which a fence or a thinking marker is no wrapping."""
 
     def read(self, statement: Statement) -> Iterable[Fact | Goal | Problem]:
         """Yield what one parsed statement says. Raising a Problem gives up on the rest of it."""
@@ -61,8 +65,22 @@ class Format:
         return type(self).encode is not Format.encode
 
 
+def beyond_equations(facts: Iterable[Fact]) -> Fact | None:
+    """The first fact that is no equation between plain names, and so is not for every plugin."""
+    for fact in facts:
+        if not fact.is_equation or (fact._style != PLAIN and not all(map(str.isidentifier, fact.names))):
+            return fact
+    return None
+
+
 def guarded_encode(format: Format, facts: Sequence[Fact], goal: str | None, measure: Measure) -> str:
     """What the format writes, with any fault of its own as a PluginError that names it."""
+    if format.equations_only and (other := beyond_equations(facts)):
+        raise EncodeError(
+            f"the format `{format.name}` holds equations alone, and cannot state {quoted(other)}"
+        )
+    if format.equations_only:  # Such a format may write `str(fact)`, which must then hold no date.
+        facts = [fact if fact._style == PLAIN else keyed(fact._key, fact.subject) for fact in facts]
     try:
         code = format.encode(facts, goal=goal, measure=measure)
         if not isinstance(code, str):

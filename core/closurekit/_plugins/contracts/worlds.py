@@ -13,10 +13,12 @@ class World:
     id: str
     source: str
     facts: tuple[str, ...]
-    """The core facts, in the `affine` language."""
+    """The core facts, in the world's `language`."""
     core: str
     """The source without its redundant sentences. Allowances are shares of its size."""
     goal: str | None = None
+    language: str = "affine"
+    """`affine` for equations, or `facts`."""
     extra: Mapping[str, Any] = field(default_factory=dict, hash=False, repr=False)
     """The row's other fields."""
 
@@ -28,6 +30,8 @@ class WorldIntervention:
     version: str = "1"
     control: bool = False
     """True if it is meant to change nothing."""
+    equations_only: bool = True
+    """False if it also takes worlds with other facts than equations. Only then is it handed them."""
 
     def apply(self, world: World, rng: Random) -> tuple[World, Mapping[str, str]]:
         """The changed world, and each renamed quantity's new name. Draw from `rng` alone.

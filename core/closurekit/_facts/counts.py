@@ -1,0 +1,75 @@
+"""Counting the facts that survived: each is kept or lost, and true, false or unsupported."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import NamedTuple
+
+from closurekit._facts.closure import Closure
+from closurekit._facts.equations import ALWAYS, Fact
+
+
+class Counts(NamedTuple):
+    """The source's facts are `kept` or `lost`. The code's are `true`, `false` or `unsupported`."""
+
+    kept: int = 0
+    lost: int = 0
+    true: int = 0
+    false: int = 0
+    unsupported: int = 0
+
+    @property
+    def recall(self) -> Fraction:
+        """The share of the source's facts that were kept. Hedging raises it, so it is never a score."""
+        return Fraction(self.kept, self.kept + self.lost or 1)
+
+    @property
+    def precision(self) -> Fraction:
+        """The share of the code's facts that are true, and 0 if it has none."""
+        return Fraction(self.true, self.true + self.false + self.unsupported or 1)
+
+    @property
+    def fact_score(self) -> Fraction:
+        """1 exactly when the code and the source entail each other."""
+        return Fraction(self.kept, self.kept + self.lost + self.false + self.unsupported or 1)
+
+
+class Sorted(NamedTuple):
+    """The counts, and the distinct facts behind them, in the order in which they were stated."""
+
+    counts: Counts
+    lost: list[Fact]
+    false: list[Fact]
+    unsupported: list[Fact]
+    compatible: bool
+    """Whether all of the code can be true together with the source."""
+
+
+def sort_facts(reference: Closure, facts: Iterable[Fact], closure: Closure | None = None) -> Sorted:
+    """Judge a code's facts against a consistent reference. `closure` is theirs, if it is at hand.
+
+    A fact of the source is kept if it follows from what is left of the code without its false facts, and
+    without its unsupported ones too if those cannot all be true with the source. Raises LimitExceeded.
+    """
+    source = reference._written
+    stated = {fact._key: fact for fact in facts} if closure is None else closure._written
+    false: list[Fact] = []
+    unsupported: list[Fact] = []
+    if new := [key for key in stated if key not in source]:
+        truth = reference._judge()
+        for key in new:
+            if not (answer := truth(key)):
+                (unsupported if answer is None else false).append(stated[key])
+    clashing = len(unsupported) > 1 and not reference.admits(unsupported)
+    aside = false + unsupported if clashing else false
+
+    lost = [] if len(stated) - len(new) == len(source) else [source[k] for k in source if k not in stated]
+    # The source's own facts are no help here if each is all that is said of its name, as in data.
+    if lost and (len(new) > len(aside) or not reference._only_values()):
+        if closure is None or aside:
+            dropped = {fact._key for fact in aside}
+            closure = Closure([fact for key, fact in stated.items() if key not in dropped], reference._limits)
+        truth = closure._judge()
+        lost = [fact for fact in lost if not truth(fact._key)]
+    true = len(stated) - (ALWAYS in stated) - len(false) - len(unsupported)
+    counts = Counts(len(source) - len(lost), len(lost), true, len(false), len(unsupported))
+    return Sorted(counts, lost, false, unsupported, not aside)
