@@ -18,6 +18,7 @@ from closurekit._scoring.facts_format import FACTS
 from closurekit._syntax.diagnostics import Problem, quoted
 from closurekit._syntax.expressions import Expression, exact_number, normal_name
 from closurekit._syntax.grammar import Grammar, parse_expression
+from closurekit._syntax.maths import find_equations
 from closurekit._syntax.statements import Goal, PassedOver, Stated, Statement
 
 if _TYPE_CHECKING:
@@ -36,9 +37,9 @@ __all__ = [
     "AFFINE", "DEFAULT_PROMPT", "FACTS", "TEXT", "Closure", "Compressor", "Encoder", "Expression", "Fact",
     "Format", "Goal", "Grammar", "Measure", "ModelEncoder", "Passage", "PassedOver", "Problem", "Prompt",
     "Rational", "Reader", "Reply", "Request", "Sentence", "Stated", "Statement", "Tokenizer", "Wording",
-    "World", "WorldIntervention", "draw_names", "exact_number", "hookimpl", "normal_name", "number_text",
-    "parse_expression", "quoted", "redundant_facts", "render_prompt", "sentences_of", "spell", "tell",
-    "with_sentences", "wordings_of",
+    "World", "WorldIntervention", "draw_names", "exact_number", "find_equations", "hookimpl", "normal_name",
+    "number_text", "parse_expression", "quoted", "redundant_facts", "render_prompt", "sentences_of", "spell",
+    "tell", "with_sentences", "wordings_of",
 ]  # fmt: skip
 
 if not _TYPE_CHECKING:

@@ -4,8 +4,11 @@ import json
 from collections import Counter
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import closurekit
+from closurekit._reading.questions import read_values
 
 
 def facts(code):
@@ -52,6 +55,28 @@ def facts(code):
         ("\\begin{align*}\nx &= 1 \\\\ y &= 2\n\\end{align*}", "x = 1; y = 2"),
         ("```\nx = 1\n```\nAnd then:\ny = 2", "x = 1; y = 2"),
         ("<think>\nx = 1\n</think>\ny = 2", "y = 2"),
+        ("So x = 5.", "x = 5"),
+        ("It follows from the above: x = 5", "x = 5"),
+        ("x = 2, y = 3 and z = 4 apples", "x = 2; y = 3; z = 4"),
+        (r"x = 2\,000 \text{ apples}", "x = 2000"),
+        ("\\begin{aligned}\n& 2a + 3b \\\\\n& + 4c = 10\n\\end{aligned}", "2a + 3b + 4c = 10"),
+        ("x + y = 10---(1) and x - y = 2 ─── (2)", "x + y = 10; x - y = 2"),
+        ("x + y = 10 - (1)\nx - y = 2 - (2)", "x + y = 10; x - y = 2"),
+        (r"\[ x + y = 10 \text{ (1)} \]", "x + y = 10"),
+        ("x = 10 - (2) = 8", "x = 8"),
+        ("x = 60km/h; y = 12 m; z = 12cm²", "x = 60; y = 12; z = 12"),
+        (r"\text{girls} = 2\text{boys}", "girls = 2boys"),
+        ("a + b = 9\nstars + moons = 9\nstars-moons = 5", "a + b = 9; stars + moons = 9; stars - moons = 5"),
+        ("a = 2st + 25\nst = 1", "a = 2st + 25; st = 1"),
+        (r"4z = 28 \to z = 7", "z = 7; z = 7"),
+        ("x = 3½ + 2²", "x = 7.5"),
+        ("x + 10% of x = 55", "x = 50"),
+        ("d = 2027 - 3 - 15", "d = 2009"),
+        ("x = 2y - this is the first", "x = 2y"),
+        ("7g = 30\ng = 4.28", "7g = 30"),
+        ("g = 4.3\n7g = 30", "7g = 30"),
+        ("3x = 10\nx = 3.33\ny = 2x\ny = 2(3.33) = 6.66", "3x = 10; y = 2x"),
+        ("t = 2 hours\nt = 120 minutes", "t = 2"),
         ("\ufeffx\xa0=\t1.\r\nसेब = 2 × x\r\n", "x = 1; सेब = 2x"),
     ],
 )
@@ -63,35 +88,63 @@ def test_an_equation_is_read(answer, meaning):
 @pytest.mark.parametrize(
     "line",
     [
-        "So x = 5.",
         "x = 5 is wrong",
-        "x = 5 apples",
-        "Let x = 5",
+        "Let x = 5 apples",
         "x = number of boys",
         "x = boys",
         "x = boys\nx = boys",
         "h = half-dollars",
         "x:y = 9",
-        "It follows from the above: x = 5",
         "x = 2 (y + 1)",
         "x = 2 (cost + tax)",
         "x = 2 (z)",
-        "x = 2, y = 3",
         "x = 5%",
         "x = 0.333...",
         "x <= 5",
         "x != 5",
         "2 + 2 = 5",
-        "\\begin{aligned}\n& 2a + 3b \\\\\n& + 4c = 10\n\\end{aligned}",
-        r"x = 5 \text{ apples}",
         r"x = \sqrt{4}",
-        r"x = 2\,000",
+        "x' = 5",
+        "|x| = 5",
+        "x + 10% = 55",
+        "x = 1st",
+        "x = 5 million",
+        "So $x = 5$ million.",
+        "x = $5k",
+        "x = 5-7 days",
+        "t = 2 hours 30 minutes",
+        "x = 2y - the number of girls",
+        "x = 5 more than y",
+        "Twice x = 8",
+        "The number of boys = 12",
+        "Caps = 40 - T-shirts",
+        "d = 15-03-2027",
+        "d = 2027/03/15",
+        "x = 2 or x = 3",
+        "If x = 3, then y = 5.",
+        "If the factor is exact, it should be written as t = 3c.",
+        "Price of each: plum = 2, peach = 1",
         r"x = \frac{1}{2",
     ],
 )
 def test_prose_is_passed_over_without_error(line):
     result = closurekit.check(f"{line}\n\nq = 1", format="chat")
     assert ([str(fact) for fact in result.facts], result.diagnostics) == (["q = 1"], ())
+
+
+def test_a_value_that_is_no_rounding_still_contradicts():
+    assert closurekit.score("7g = 30\ng = 4.31", "7g = 30", "chat").verdict == "contradictory"
+
+
+PIECES = [*"xy12=+-/*^%()[]{}$|:,.'…①² \n", " = ", "kg", " and ", r"\frac", r"\text{", r"\(", r"\)", "\\\\"]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(PIECES), max_size=8), st.lists(st.sampled_from(PIECES), max_size=8))
+def test_no_text_around_an_equals_sign_crashes_either_reader(left, right):
+    text = "".join([*left, " = ", *right])
+    assert "plugin-failed" not in {found.code for found in closurekit.check(text, "chat").diagnostics}
+    assert read_values(text, ["x", "y"]).keys() <= {"x", "y"}
 
 
 def test_a_bracketed_word_that_is_a_name_is_no_remark():

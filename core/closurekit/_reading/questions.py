@@ -5,11 +5,11 @@ equations back would count as recovering every value.
 """
 
 import re
-import unicodedata
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from fractions import Fraction
 
 from closurekit._plugins.contracts.formats import Format
+from closurekit._syntax.maths.equations import equations_in
 from closurekit._syntax.wrapping import unwrap
 
 _QUESTION = """\
@@ -22,20 +22,9 @@ End your reply with one line for each, in the form `name = number`. Write a frac
 Where a value cannot be known, write `name = unknown`.
 """
 
-_ROW_END = re.compile(r"\\\\|\\q?quad\b|\\(?:begin|end)\{[a-z*]+\}")
-_MARKUP = re.compile(r"""\\(?:boxed|text|mathrm|mathbf)\b|\\[()\[\],; ]|[`$"'{}&]|\*\*""")
-_FRACTION = re.compile(r"\\[dt]?frac\{(-?[0-9]+)\}\{([0-9]+)\}")
-# `x = 5 (since y = 2)` and `x = 5 # given` give x; `x = 2 (y + 1)` does not.
-_REMARK = re.compile(r"[ ]\((?:given|[^\W\d]+[ ][^\W\d][^()\n]*|≈?[ ]?-?[0-9]+\.[0-9]+)\)|[ ]#[ ].*")
-_SENTENCE_END = re.compile(r"[\n;]|\.(?=\s)")
-_CLAUSE_END = re.compile(r"(,(?![0-9])|\band\b)")
-_RATIO = re.compile(r"\w(?::|\s+:\s+)\w+\s*=")
-_LINK = re.compile(r"[=:]|\bis\b")
-_NUMBER = re.compile(
-    r"[+-]?(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]+|/0*[1-9][0-9]*)?|[+-]?\.[0-9]+"
-)
-_SUBJECT = re.compile(r"(?:[-*•]\s+|[0-9]+\)\s+|(?:so|thus|therefore|hence|the value of|the)\s+)*(\S+)", re.I)
-_LONGEST_STATEMENT = 1000
+_NUMBER = re.compile(r"([+-]?)(?:([0-9]+)[⊕+](?=[0-9]+/))?([0-9]*\.?[0-9]+)(?:/(0*[1-9][0-9]*))?")
+_UNKNOWN = ("unknown", "Unknown", "UNKNOWN")
+_LONGEST_NUMBER = 1000
 
 
 def code_question(code: str, format: Format, names: Iterable[str]) -> str:
@@ -52,46 +41,38 @@ def source_question(source: str, names: Iterable[str]) -> str:
 def read_values(answer: str, names: Collection[str], *, cut_off: bool = False) -> dict[str, Fraction | None]:
     """The last number that the answer gives for each name, or None if it last calls the value unknown.
 
-    A statement counts only if it is `name = number`, with any working between: `y = x + 3 = 5`.
+    An equation counts only if it is `name = number`, with any working between: `y = x + 3 = 5`.
     """
     start, end, _ = unwrap(answer, fences=False)
-    text = unicodedata.normalize("NFC", answer[start:end])
+    text = answer[start:end]
     if cut_off:  # the last line's `x = 1` may have been going to be `x = 12`
         text = text.rpartition("\n")[0]
-    text = _ROW_END.sub("\n", _FRACTION.sub(r"\1/\2", text))
-    text = _MARKUP.sub("", text).replace("−", "-").replace("\\_", "_")
-    text = _REMARK.sub("", text)
-    folded = {name.casefold(): name for name in names}
-    spelled = (folded if len(folded) == len(names) else {}) | {name: name for name in names}
+    spelled = {name: name for name in names}
+    if len({name.casefold() for name in names}) == len(names):
+        cases = (str.lower, str.upper, str.capitalize, str.title)
+        spelled = {case(name): name for name in names for case in cases} | spelled
     values: dict[str, Fraction | None] = {}
-    for statement in _statements(text, spelled):
-        if len(statement) > _LONGEST_STATEMENT or _RATIO.search(statement):
-            continue
-        *sides, last = (side.strip() for side in _LINK.split(statement))
-        last = re.sub(r"\s*/\s*", "/", last.removesuffix("."))
-        if sides and sides[0]:  # `tins = 8 tins`; any other word may be a factor
-            last = last.removesuffix(f" {sides[0].split()[-1]}")
-        if not _NUMBER.fullmatch(last) and last.lower() != "unknown":
-            continue
-        # Only the first name counts, after a label such as "Answer:": in `y = x = 5` the subject is y.
-        for side in sides[: 2 if re.match(r"[^=]*:", statement) else 1]:
-            word = match[1] if (match := _SUBJECT.fullmatch(side)) else ""
-            if name := spelled.get(word) or spelled.get(word.casefold()):
-                values[name] = Fraction(last.replace(",", "")) if _NUMBER.fullmatch(last) else None
-                break
+    for found in equations_in(text, [*spelled, *_UNKNOWN], verbal=True):
+        # Only the first name counts: in `y = x = 5` the subject is y.
+        if found.sides and (name := spelled.get(found.sides[0])):
+            if found.sides[-1] in _UNKNOWN:
+                values[name] = None
+            elif (value := _number(found.sides[-1])) is not None:
+                values[name] = _unrounded(value, found.sides)
     return values
 
 
-def _statements(text: str, names: Collection[str]) -> Iterator[str]:
-    """Clauses, less those that end a list of names: "the sum of x and y is 7" says nothing of y alone."""
-    for sentence in _SENTENCE_END.split(text):
-        pieces = _CLAUSE_END.split(sentence)
-        yield pieces[0]
-        listing = False
-        for before, joint, clause in zip(pieces[:-1:2], pieces[1::2], pieces[2::2], strict=True):
-            if before := before.strip():  # `, and` continues whatever its comma did
-                listing = (
-                    before in names if joint == "," else not re.search(r"[=:]\s*\S+$|\bis\b|=", before[-200:])
-                )
-            if not listing:
-                yield clause
+def _number(side: str) -> Fraction | None:
+    """The value of a side that is one number: a decimal, a fraction, or a mixed number in brackets."""
+    if len(side) > _LONGEST_NUMBER or not (match := _NUMBER.fullmatch(re.sub("[()]", "", side))):
+        return None
+    sign, whole, top, bottom = match.groups()
+    if whole and not side.lstrip("+-").startswith(f"({whole}"):
+        return None
+    return (int(whole or 0) + Fraction(top) / int(bottom or 1)) * (-1 if sign == "-" else 1)
+
+
+def _unrounded(value: Fraction, sides: tuple[str, ...]) -> Fraction:
+    """In `x = 10/3 = 3.33` the answer is the fraction."""
+    exact, places = _number(sides[-2]), len(sides[-1].partition(".")[2])
+    return exact if exact is not None and places and round(exact, places) == value else value
