@@ -159,6 +159,7 @@ def test_other_encodings_split_by_their_own_rule(tmp_path):
         ("o200k_base.tiktoken", "YQ== 0\n", "256 single bytes"),
         ("o200k_base.tiktoken", "<html>\n", "base64 token"),
         ("vocab.json", "{}", "gpt2:FOLDER"),
+        ("tokenizer.json", "[]", "expected a `model`"),
     ],
 )
 def test_a_wrong_vocabulary_is_refused(tmp_path, name, content, cause):

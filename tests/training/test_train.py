@@ -294,7 +294,7 @@ def test_without_the_extra_the_message_says_how_to_get_it(command, tmp_path):
 
 
 def test_the_ladder_of_sizes_and_seeds_reaches_compare(cli, make_model, tmp_path):
-    """The hyperparameters in docs/training.md."""
+    """The loop under "Comparing model sizes" in docs/training.md."""
     for split in "train", "dev", "test":
         cli("worlds", "--split", split, "--count", 4, "--size", 2, "-o", f"{split}.jsonl")
     for size, model in ("small", make_model(layers=1)), ("large", make_model()):

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 )
 @click.argument("worlds")
 @click.option(
-    "--encoder", required=True, help="The encoder to test, such as best-fit, openai:MODEL or hf:MODEL."
+    "--encoder", required=True, help="Test this encoder, such as best-fit, openai:MODEL or hf:MODEL."
 )
 @click.option("--format", required=True, help="Write the codes in this format, such as ccl-min.")
 @click.option(

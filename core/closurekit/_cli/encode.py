@@ -45,7 +45,7 @@ _request_options = together(
 @click.option(
     "--encoder",
     required=True,
-    help="The encoder that writes the codes, such as best-fit, openai:MODEL or hf:MODEL. A compressor is an "
+    help="Have this encoder write the codes, such as best-fit, openai:MODEL or hf:MODEL. A compressor is an "
     "encoder of free text: first-words, stop-words, llmlingua-2, python:FILE.py:FUNCTION or command:PROGRAM.",
 )
 @click.option(

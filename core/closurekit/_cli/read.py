@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 @click.option(
     "--reader",
     required=True,
-    help="The model that reads the codes: openai:MODEL, hf:MODEL or a plugin's model.",
+    help="Have this model read the codes: openai:MODEL, hf:MODEL or a plugin's model.",
 )
 @click.option(
     "-o", "--output", required=True, metavar="DIR", help="Keep the replies and the results in this folder."

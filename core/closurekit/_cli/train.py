@@ -19,7 +19,7 @@ from closurekit._training.plan import PRECISIONS, TRAINING_PROMPT
     ),
 )
 @click.argument("model")
-@click.option("--format", required=True, help="The format that the model learns to write, such as ccl-min.")
+@click.option("--format", required=True, help="Teach the model to write this format, such as ccl-min.")
 @click.option(
     "-o", "--output", required=True, metavar="DIR", help="Save the adapter and the checkpoint in this folder."
 )
@@ -58,13 +58,13 @@ from closurekit._training.plan import PRECISIONS, TRAINING_PROMPT
     "--learning-rate",
     default=4e-4,
     show_default=True,
-    help="The learning rate of the AdamW optimiser. It warms up for 20 steps and then stays constant.",
+    help="Give the AdamW optimiser this learning rate. It warms up for 20 steps and then stays constant.",
 )
 @click.option(
     "--rank",
     default=16,
     show_default=True,
-    help="The rank of the LoRA matrices that are added to each linear layer. A higher one can learn more.",
+    help="Give the adapter's matrices this rank. A higher one can learn more, and takes more memory.",
 )
 @prompt_option
 @click.option(
@@ -89,6 +89,7 @@ def train_command(
     the checkpoint that did best on the dev worlds.
 
     Run the same command again to resume, or raise --steps or --minutes to train further.
+
     Training needs: pip install "closurekit[train]"
     """
     from closurekit._training.calls import train

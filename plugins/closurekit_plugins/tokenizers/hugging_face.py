@@ -80,7 +80,8 @@ def load_file(unit: str, path: str | Path) -> Tokenizer:
     except MemoryError:
         raise
     except Exception as error:  # the library raises nothing narrower
-        why = f"it has no field {error}" if isinstance(error, KeyError) else error
+        misshapen = isinstance(error, LookupError | TypeError | AttributeError)
+        why = "expected a `model` that holds a `vocab`" if misshapen else error
         advice = "for GPT-2's vocab.json and merges.txt, give their folder as `gpt2:FOLDER`"
         raise PluginError(f"{path} is not a Hugging Face tokenizer.json ({why}); {advice}") from error
 
