@@ -29,6 +29,8 @@ if _TYPE_CHECKING:
         redundant_facts,
         sentences_of,
         tell,
+        tell_note,
+        unseen_subjects,
         with_sentences,
         wordings_of,
     )
@@ -39,7 +41,7 @@ __all__ = [
     "Rational", "Reader", "Reply", "Request", "Sentence", "Stated", "Statement", "Tokenizer", "Wording",
     "World", "WorldIntervention", "draw_names", "exact_number", "find_equations", "hookimpl", "normal_name",
     "number_text", "parse_expression", "quoted", "redundant_facts", "render_prompt", "sentences_of", "spell",
-    "tell", "with_sentences", "wordings_of",
+    "tell", "tell_note", "unseen_subjects", "with_sentences", "wordings_of",
 ]  # fmt: skip
 
 if not _TYPE_CHECKING:

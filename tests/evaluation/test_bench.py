@@ -10,7 +10,7 @@ from closurekit.sdk import Format, Tokenizer, hookimpl
 from evaluation.runs import full, load, part, row, simple_worlds
 
 FORMATS = ["affine", "ccl-core", "ccl-min", "json", "prose", "trace"]
-ENCODERS = ["best-fit", "oracle", "truncate", "values-only", "wrong-world"]
+ENCODERS = ["best-fit", "oracle", "shifted", "truncate", "values-only", "wrong-world"]
 
 
 def test_every_format_and_encoder_takes_part_in_bytes_and_tokens(cli, hub):

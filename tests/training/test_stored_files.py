@@ -18,7 +18,10 @@ def test_an_audit_resumes_from_its_stored_replies_to_its_stored_results(tmp_path
     shutil.copy(STORED / "audit" / "replies.jsonl", tmp_path)
     options = {"encoder": "truncate", "format": "ccl-min", "ratio": 0.3, "interventions": ["names", "order"]}
     audit = closurekit.audit_encoder(STORED / "audit" / "worlds.jsonl", output=tmp_path, **options)
-    assert json.loads((STORED / "audit" / "effects.json").read_text()).items() <= audit.as_json().items()
+    stored, found = json.loads((STORED / "audit" / "effects.json").read_text()), audit.as_json()
+    for old, new in zip(stored.pop("effects"), found["effects"], strict=True):
+        assert old.items() <= new.items()
+    assert stored.items() <= found.items()
     for name in "replies.jsonl", "outcomes.jsonl":
         for (_, old), (_, new) in zip(
             read_rows(STORED / "audit" / name), read_rows(tmp_path / name), strict=True

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from closurekit._cli.common import FINDING, emit, example, json_option, plugin_option, say
+from closurekit._cli.common import FINDING, emit, example, json_option, metric_option, plugin_option, say
 from closurekit._cli.encode import note_bad_rows, note_cut_short
 from closurekit._cli.model_options import model_options, prompt_option
 from closurekit._render.figures import interval
@@ -55,6 +55,7 @@ if TYPE_CHECKING:
 @click.option(
     "-o", "--output", metavar="DIR", help="Keep every text and code in this folder, and resume from them."
 )
+@metric_option
 @prompt_option
 @model_options
 @json_option
@@ -91,13 +92,16 @@ def encoder_command(worlds: str, interventions: tuple[str, ...], as_json: bool, 
 
 def _summary(audit: "EncoderAudit") -> str:
     bits = "" if audit.bits is None else f", {audit.bits.value:.1f} bits for the correct code"
-    header = ["intervention", "worlds", "same code", "agreement drop", "pass rate drop", "debt in bits"]
+    by_facts = audit.metric == "facts"
+    figure, told = ("fact score", audit.fact_score) if by_facts else ("agreement", audit.agreement)
+    assert told is not None
+    header = ["intervention", "worlds", "same code", f"{figure} drop", "pass rate drop", "debt in bits"]
     rows = [
         [
             effect.intervention,
             effect.worlds,
             "-" if effect.same_code is None else f"{effect.same_code:.0%}",
-            interval(effect.agreement_drop),
+            interval(effect.fact_score_drop if by_facts else effect.agreement_drop),
             interval(effect.checker_pass_drop),
             interval(effect.debt_bits, ".1f"),
         ]
@@ -105,7 +109,7 @@ def _summary(audit: "EncoderAudit") -> str:
     ]
     return (
         f"{audit.encoder} in {audit.format}, at {float(audit.ratio):g} of the core in {audit.unit}\n"
-        f"As told, {audit.worlds} worlds: agreement {audit.agreement.value:.3f}, "
+        f"As told, {audit.worlds} worlds: {figure} {told.value:.3f}, "
         f"checker pass rate {audit.checker_pass_rate.value:.3f}{bits}\n\n{table(header, rows)}\n\n"
         "Positive is worse. Brackets hold 95% intervals, from a paired bootstrap over worlds."
         + ("\nDebt needs a model that gives probabilities, such as hf:MODEL." if audit.bits is None else "")

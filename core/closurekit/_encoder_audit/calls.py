@@ -11,9 +11,9 @@ from closurekit._bootstrap import mean_interval
 from closurekit._encoder_audit.bits import bits_by_world
 from closurekit._encoder_audit.interventions import intervene, world_interventions
 from closurekit._encoder_audit.results import CodeOutcome, EncoderAudit, LeftOut, effect_of, mean_if_any
-from closurekit._encoding.calls import checked_grid, open_encoder, replies_to
+from closurekit._encoding.calls import checked_grid, open_encoder, replies_to, serving
 from closurekit._encoding.replies import ReplyCache, open_replies
-from closurekit._encoding.requests import core_facts, requests_for, usable_worlds
+from closurekit._encoding.requests import core_facts, requests_for, require_taken, usable_worlds
 from closurekit._encoding.resume import encoder_settings, world_digest
 from closurekit._errors import InputError, PluginError
 from closurekit._io.files import StrPath, dump_row, refuse_overwrite
@@ -28,7 +28,8 @@ from closurekit._plugins.contracts.worlds import World, WorldIntervention
 from closurekit._plugins.lookup import find_encoder, find_format, find_tokenizer
 from closurekit._plugins.registry import Registry
 from closurekit._scoring.allowance import Ratio
-from closurekit._scoring.reference import world_reference
+from closurekit._scoring.metric import choose_metric
+from closurekit._scoring.reference import language_format, world_reference
 from closurekit._scoring.scoring import score_code
 from closurekit._worlds.files import generator_version
 
@@ -56,6 +57,7 @@ def audit_encoder(
     unit: str | Tokenizer = "bytes",
     ratio: Ratio = "0.8",
     interventions: Iterable[str | WorldIntervention] | None = None,
+    metric: str | None = None,
     seed: int = 0,
     output: StrPath | None = None,
     progress: bool = False,
@@ -77,10 +79,13 @@ def audit_encoder(
         for name in REPLIES, OUTCOMES, EFFECTS:
             refuse_overwrite(Path(output, name), [worlds], EFFECTS)
     usable, bad_rows = usable_worlds(worlds)
+    shown = choose_metric(metric, [form, *(language_format(world.language) for world in usable)])
     first = _Variant(None, list(requests_for(usable, form, tokenizer, grid, seed)), [], {}, [])
     # Every world is retold first, so that a faulty intervention stops the run before it costs anything.
     others = [_retold(first.requests, change, seed) for change in changes]
-    writer = open_encoder(encoder, registry, options)
+    writer = serving(open_encoder(encoder, registry, options), metric)
+    for world in usable:
+        require_taken(writer, world)
     with open_replies(None if output is None else Path(output, REPLIES), "code", progress) as replies:
         for variant in first, *others:
             _encode_and_score(variant, writer, find_encoder(TEACHER, registry), replies, tokenizer)
@@ -96,6 +101,8 @@ def audit_encoder(
             seed=seed,
             worlds=len(told),
             agreement=mean_interval([float(outcome.agreement) for outcome in told], seed=seed),
+            metric=shown,
+            fact_score=mean_interval([float(outcome.fact_score) for outcome in told], seed=seed),
             checker_pass_rate=mean_interval([outcome.valid for outcome in told], seed=seed),
             bits=mean_if_any([outcome.bits for outcome in told if outcome.bits is not None], seed),
             effects=tuple(
@@ -163,6 +170,8 @@ def _encode_and_score(
             bool(row.get("cap_hit")),
             bits.get(world.id),
             bool(row.get("cut_short")),
+            score.fact_score,
+            score.counts._asdict(),
         )
 
 

@@ -1,17 +1,18 @@
 """Applying a world intervention, with proof that the world still says the same."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from random import Random
 
-from closurekit._encoding.requests import core_facts
+from closurekit._encoding.requests import core_facts, require_taken
 from closurekit._errors import InputError, PluginError
 from closurekit._facts.closure import Closure
+from closurekit._facts.equations import Fact
 from closurekit._plugins.contracts.worlds import World, WorldIntervention
 from closurekit._plugins.crashes import crash
 from closurekit._plugins.lookup import find, installed
 from closurekit._plugins.registry import Registry
-from closurekit._scoring.reference import read_reference
+from closurekit._scoring.reference import language_format, read_reference, world_reference
 from closurekit._worlds.sentences import sentences_of
 
 
@@ -36,6 +37,7 @@ def intervene(world: World, intervention: WorldIntervention, seed: int = 0) -> W
     The result depends on the world, the intervention and the seed alone. Raises InputError for a world
     that cannot be changed in this way, and PluginError if the intervention fails or changes what is said.
     """
+    require_taken(intervention, world)
     before = Closure(core_facts(world))
     if claim := _false_claim(world, before):
         raise InputError(claim)
@@ -62,24 +64,33 @@ def _fault(world: World, before: Closure, changed: object, renaming: Mapping[str
     if changed.goal != (world.goal and renaming.get(world.goal, world.goal)):
         return f"it moved the goal to {changed.goal!r}"
     try:
-        after = Closure(read_reference(changed.facts).facts)
+        after = Closure(world_reference(changed).facts)
     except InputError as error:
         return str(error)
     if after.agreement(Closure(fact.renamed(renaming) for fact in before.facts)) != 1:
         return "the facts have another closure, even after the renaming that it reported"
+    if _superseded(changed) != {fact.renamed(renaming) for fact in _superseded(world)}:
+        return "its `superseded` lists other facts, even after the renaming that it reported"
     return _false_claim(changed, after)
+
+
+def _superseded(world: World) -> set[Fact]:
+    return {fact for claim in world.superseded for fact in _stated(claim, world) or ()}
 
 
 def _false_claim(world: World, closure: Closure) -> str | None:
     """The text is beyond checking, but what its listed sentences claim to state is not."""
+    outdated = _superseded(world)
     for sentence in sentences_of(world) or ():
-        if sentence.fact and not sentence.core and not _follows(sentence.fact, closure):
-            return f"a sentence states `{sentence.fact[:60]}`, which does not follow from the facts"
+        if sentence.fact and not sentence.core:
+            facts = _stated(sentence.fact, world)
+            if facts is None or not all(fact in outdated or closure.entails(fact) for fact in facts):
+                return f"a sentence states `{sentence.fact[:60]}`, which does not follow from the facts"
     return None
 
 
-def _follows(claim: str, closure: Closure) -> bool:
+def _stated(claim: str, world: World) -> Sequence[Fact] | None:
     try:
-        return all(map(closure.entails, read_reference(claim).facts))
+        return read_reference(claim, language_format(world.language)).facts
     except InputError:
-        return False
+        return None

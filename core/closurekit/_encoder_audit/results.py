@@ -21,6 +21,8 @@ class CodeOutcome(NamedTuple):
     bits: float | None
     """What the model pays for the correct code."""
     cut_short: bool
+    fact_score: Fraction
+    counts: Mapping[str, int]
 
 
 class LeftOut(NamedTuple):
@@ -38,6 +40,7 @@ class Effect:
     same_code: float | None
     """The share of the worlds whose code stayed the same, character for character."""
     agreement_drop: Estimate | None
+    fact_score_drop: Estimate | None = None
     checker_pass_drop: Estimate | None
     debt_bits: Estimate | None
     debt_worlds: int
@@ -52,8 +55,11 @@ class EncoderAudit(Result):
     ratio: Fraction
     seed: int
     worlds: int
+    metric: str = "closure"
+    """Whether the report shows agreement (`closure`) or the fact score (`facts`). Both are measured."""
     agreement: Estimate
-    """On the worlds as first told, like `checker_pass_rate` and `bits`."""
+    """On the worlds as first told, like `fact_score`, `checker_pass_rate` and `bits`."""
+    fact_score: Estimate | None = None
     checker_pass_rate: Estimate
     bits: Estimate | None
     effects: tuple[Effect, ...]
@@ -84,6 +90,9 @@ def effect_of(
         same_code=sum(old.code == new.code for old, new in pairs) / len(pairs) if pairs else None,
         agreement_drop=mean_if_any(
             [float(old.agreement - new.agreement) for old, new in pairs], seed, DIFFERENCE
+        ),
+        fact_score_drop=mean_if_any(
+            [float(old.fact_score - new.fact_score) for old, new in pairs], seed, DIFFERENCE
         ),
         checker_pass_drop=mean_if_any([old.valid - new.valid for old, new in pairs], seed, DIFFERENCE),
         debt_bits=mean_if_any(debts, seed),

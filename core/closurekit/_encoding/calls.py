@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from closurekit._encoding.requests import cell_row, requests_for, usable_worlds
+from closurekit._encoding.requests import cell_row, requests_for, require_taken, usable_worlds
 from closurekit._encoding.resume import EncodingRun, world_digest
 from closurekit._errors import InputError, PluginError
 from closurekit._io.files import BadRow, StrPath, refuse_overwrite
@@ -83,6 +83,8 @@ def encode(
     usable, bad_rows = usable_worlds(worlds)
     writer = open_encoder(encoder, registry, options)
     form = written_format(writer, given, registry)
+    for world in usable:
+        require_taken(writer, world)
     run = EncodingRun(usable, writer, form, tokenizer, seed=seed, system=system)
     wanted = {(world.id, ratio) for world in usable for ratio in grid}
     with open_journal(output, sync=not writer.rule_based) as journal:
@@ -153,6 +155,9 @@ def prompts(
     if bad_rows:
         raise InputError(str(bad_rows[0]))
     rows = [_prompt_row(one, prompt, chat) for one in requests_for(usable, form, tokenizer, grid, seed)]
+    if any(world.language != "affine" for world in usable):  # in every row, as a dataset needs
+        languages = {world.id: world.language for world in usable}
+        rows = [row | {"language": languages[row["world"]]} for row in rows]
     if any(isinstance(row["ratio"], str) for row in rows):  # "1/3": a dataset's column has one type
         return [row | {"ratio": str(row["ratio"])} for row in rows]
     return rows
@@ -164,6 +169,13 @@ def open_encoder(
     if not isinstance(encoder, Encoder) and callable(encoder):
         encoder = Compressor.of(encoder)
     return find_encoder(encoder, registry, **given_options(options, encoder, "an encoder"))
+
+
+def serving(encoder: Encoder, metric: str | None) -> Encoder:
+    """An encoder with the option `metric`, such as `best-fit`, aims at the metric that was asked for."""
+    if metric is None or "metric" not in encoder.options or encoder.settings().get("metric"):
+        return encoder
+    return encoder.resolve(encoder.name, metric=metric) or encoder
 
 
 def checked_grid(ratios: Iterable[Ratio], seed: int) -> Sequence[Fraction]:

@@ -12,7 +12,7 @@ from closurekit._plugins.contracts.encoders import Encoder, Reply
 from closurekit._plugins.contracts.formats import Format
 from closurekit._plugins.contracts.requests import Request
 from closurekit._plugins.contracts.tokenizers import Tokenizer
-from closurekit._plugins.contracts.worlds import World
+from closurekit._plugins.contracts.worlds import World, WorldIntervention
 from closurekit._scoring.allowance import DEFAULT_RATIOS, Ratio, allowance, exact_ratio
 from closurekit._scoring.reference import world_reference
 from closurekit._scoring.scoring import measure
@@ -54,6 +54,16 @@ def core_facts(world: World) -> tuple[Fact, ...]:
         return tuple(world_reference(world).facts)
     except InputError as error:
         raise InputError(f"world {world.id}: {error}") from error
+
+
+def require_taken(plugin: Encoder | WorldIntervention, world: World) -> None:
+    """Refuse to hand other facts than equations to a plugin that has not asked for them."""
+    if plugin.equations_only and world.language != "affine":
+        kind = "encoder" if isinstance(plugin, Encoder) else "intervention"
+        raise InputError(
+            f"the {kind} `{plugin.name}` takes equations alone, and world {world.id} is in the `facts` "
+            "language; use other worlds, or have the plugin set `equations_only = False` if it can take them"
+        )
 
 
 def requests_for(

@@ -173,6 +173,8 @@ def _notes(
         "Codes over their allowance, which were read whole": sum(one.overrun for one in found),
     }
     yield from (f"{what}: {count:,}." for what, count in counts.items() if count)
+    if any(question.world.language == "facts" for question in asked.values()):
+        yield "Only numbers were asked for, so texts, dates, limits and orders play no part in recovery."
     if stored.plan.align:
         yield "Names were aligned, so each code was asked about under its own names."
 

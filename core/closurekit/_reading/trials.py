@@ -9,14 +9,14 @@ from closurekit._bootstrap import seeded
 from closurekit._errors import InputError
 from closurekit._evaluation.figures.system import System
 from closurekit._evaluation.stored import Stored, select
+from closurekit._facts.closure import date_names
 from closurekit._plugins.contracts.worlds import World
 from closurekit._plugins.lookup import find_format
 from closurekit._plugins.registry import Registry
 from closurekit._reading.questions import code_question, source_question
-from closurekit._scoring.affine import AFFINE
 from closurekit._scoring.allowance import exact_ratio
 from closurekit._scoring.decode import decode
-from closurekit._scoring.reference import world_reference
+from closurekit._scoring.reference import language_format, world_reference
 
 ASKS = ("all", "goal")
 
@@ -72,9 +72,13 @@ def sample_questions(
         world = stored.worlds[ids[place]]
         reference = world_reference(world, limits=stored.plan.limits)
         assert reference.closure is not None
-        known = reference.closure.values
+        # A date is a number to the solver, but no reader would give it as one.
+        dates = date_names(reference.facts)
+        known = {name: value for name, value in reference.closure.values.items() if name not in dates}
         if values := {name: known[name] for name in known if ask == "all" or name == world.goal}:
-            chosen[world.id] = Question(world, values, AFFINE.encode(reference.facts, goal=None, measure=len))
+            chosen[world.id] = Question(
+                world, values, language_format(world.language).encode(reference.facts, goal=None, measure=len)
+            )
         else:
             passed_over += 1
     if not chosen:
@@ -84,12 +88,14 @@ def sample_questions(
 
 
 def reference_points(asked: Mapping[str, Question]) -> tuple[Group, Group]:
-    """The source text, and the oracle's equations."""
+    """The source text, and the oracle's facts."""
     source, oracle = [], []
     for id, (world, values, equations) in asked.items():
         source.append(Trial(world=id, question=source_question(world.source, values), values=values))
-        oracle.append(Trial(world=id, question=code_question(equations, AFFINE, values), values=values))
-    return Group(system="source", trials=source), Group(system="oracle", format=AFFINE.name, trials=oracle)
+        question = code_question(equations, language_format(world.language), values)
+        oracle.append(Trial(world=id, question=question, values=values))
+    language = max(question.world.language for question in asked.values())  # `facts` holds `affine`
+    return Group(system="source", trials=source), Group(system="oracle", format=language, trials=oracle)
 
 
 def system_groups(

@@ -116,8 +116,8 @@ def _conversation(recipe: Recipe, untold: World, numbers: Random, naming: Random
     unseen = "wordings" in recipe.unseen
     messages, superseded = converse(notes, named, recipe.redundancy, numbers, wording, unseen=unseen)
     source = "\n".join(message.text for message in messages)
-    extra = {"language": "facts", "superseded": superseded, **untold.extra}
-    return with_sentences(replace(untold, source=source, extra=extra), messages)
+    extra = {"superseded": superseded, **untold.extra}
+    return with_sentences(replace(untold, source=source, language="facts", extra=extra), messages)
 
 
 def _counts(recipe: Recipe, untold: World, numbers: Random, naming: Random, wording: Random) -> World | None:

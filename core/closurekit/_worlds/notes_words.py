@@ -1,6 +1,7 @@
 """What a conversation is about: its names, by the sort of thing that each is, and its values."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from random import Random
 
 from closurekit._errors import InputError
@@ -62,3 +63,17 @@ def draw_subjects(
     if count > len(pool):
         raise InputError(f"{count:,} new {sort} names are needed, and only {len(pool):,} are left")
     return sample(rng, pool, count)
+
+
+def unseen_subjects(names: Iterable[str], rng: Random) -> dict[str, str]:
+    """For each name of a `notes` world, another of its sort that no training world has."""
+    sorts = defaultdict(list)
+    for name in names:
+        if not (sort := sort_of(name)):
+            raise InputError(f"no generated `notes` world has the name `{name[:60]}`")
+        sorts[sort].append(name)
+    return {
+        old: new
+        for sort, olds in sorts.items()
+        for old, new in zip(olds, draw_subjects(sort, len(olds), rng, unseen=True, avoid=olds), strict=True)
+    }

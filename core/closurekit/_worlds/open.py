@@ -33,8 +33,8 @@ def _stated(quantities: Sequence[Quantity]) -> list[int]:
 
 def implied_facts(facts: Sequence[Fact], count: int, rng: Random) -> list[Fact]:
     """`count` items of the closure: differences that are not yet stated, and then facts said again."""
-    closure, stated = Closure(facts), set(facts)
-    unstated = [item for item in closure.items() if item not in stated and item.constant > 1]
+    implied = set(Closure(facts).items()) - set(facts)
+    unstated = sorted((item for item in implied if item.constant > 1), key=lambda item: item.terms)
     chosen = sample(rng, unstated, min(count, len(unstated)))
     told = [Fact(dict(item.terms), item.constant, pick(rng, item.names)) for item in chosen]
     again = shuffled(rng, facts)

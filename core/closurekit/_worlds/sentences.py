@@ -50,7 +50,7 @@ def _is_sentence(row: object) -> bool:
 
 def _texts(told: list[Sentence], world: World) -> tuple[str, str, tuple[str, ...]]:
     # A conversation has a line for each message.
-    joint = "\n" if world.extra.get("language") == "facts" and "\n" in world.source else " "
+    joint = "\n" if world.language == "facts" and "\n" in world.source else " "
     core = [sentence for sentence in told if sentence.core]
     return (
         joint.join(sentence.text for sentence in told),

@@ -124,7 +124,8 @@ def tell(fact: Fact, rng: Random, *, unseen: bool = False, avoid: str = "") -> s
 def _shape(fact: Fact) -> tuple[str, list[str], int]:
     left, right, constant = fact.sides()
     names, factors = [*left, *right], list(right.values())
-    if list(left.values()) == [1] and all(number.denominator == 1 for number in (constant, *factors)):
+    whole = all(number.denominator == 1 for number in (constant, *factors))
+    if fact.kind in ("value", "arithmetic") and fact.is_equation and list(left.values()) == [1] and whole:
         if not factors and constant > 1:
             return "value", names, int(constant)
         if factors == [1] and not -1 <= constant <= 1:

@@ -1,4 +1,4 @@
-"""The rule encoders: two that show what a format can hold, and three that show what a cheap trick earns."""
+"""The rule encoders: two that show what a format can hold, and four that show what a cheap trick earns."""
 
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,6 @@ if TYPE_CHECKING:
 @hookimpl
 def register_encoders() -> "list[Encoder]":
     from closurekit_plugins.encoders.best_fit import BestFit
-    from closurekit_plugins.encoders.rules import Oracle, Truncate, ValuesOnly, WrongWorld
+    from closurekit_plugins.encoders.rules import Oracle, Shifted, Truncate, ValuesOnly, WrongWorld
 
-    return [Oracle(), BestFit(), ValuesOnly(), Truncate(), WrongWorld()]
+    return [Oracle(), BestFit(), ValuesOnly(), Truncate(), WrongWorld(), Shifted()]

@@ -1,12 +1,13 @@
-"""The subset of a world's core facts with the highest agreement that fits."""
+"""The subset of a world's core facts with the highest score that fits."""
 
+from collections.abc import Mapping
 from functools import cache, lru_cache
 from itertools import combinations
 from typing import Any
 
-from closurekit import EncodeError
-from closurekit.sdk import Closure, Fact, Request
-from closurekit_plugins.encoders.search import Subset, search
+from closurekit import EncodeError, InputError
+from closurekit.sdk import Encoder, Fact, Request
+from closurekit_plugins.encoders.search import Subset, search, worth_of
 from closurekit_plugins.encoders.writing import RuleEncoder
 
 EXACT_FACTS = 10
@@ -17,7 +18,19 @@ class BestFit(RuleEncoder):
     """Writes the chosen facts in the world's order. Of equally good subsets, it takes the earliest facts."""
 
     name = "best-fit"
+    options = ("metric",)
+    metric = ""
+    """`closure` or `facts`. Without one, the metric that scores the request's world and format by default."""
     _last: "_Codes | None" = None
+
+    def resolve(self, name: str, **options: Any) -> Encoder | None:
+        chosen = super().resolve(name, **options)
+        if chosen and options.get("metric", "facts") not in ("closure", "facts"):
+            raise InputError(f"the metric of `{name}` is `closure` or `facts`, not {options['metric']!r}")
+        return chosen
+
+    def settings(self) -> Mapping[str, Any]:
+        return {"metric": self.metric} if self.metric else {}
 
     def encode(self, request: Request) -> str:
         codes = self._last  # a world's allowances come one after another, and try the same subsets
@@ -27,13 +40,15 @@ class BestFit(RuleEncoder):
         def fits(subset: Subset) -> bool:
             return codes.size(subset) <= request.allowance
 
+        equations = request.world.language == "affine" and request.format.equations_only
+        metric = self.metric or ("closure" if equations else "facts")
         best = tuple(range(len(request.facts)))
         if not fits(best):
             if len(best) <= EXACT_FACTS:
                 # No pruning by size: in some formats one more fact shortens the code, as others refer to it.
-                best = next(filter(fits, _ranked(tuple(request.facts))), ())
+                best = next(filter(fits, _ranked(tuple(request.facts), metric)), ())
             else:
-                best = search(request.facts, codes.size, request.allowance)
+                best = search(request.facts, codes.size, request.allowance, metric)
         return codes.text(best)
 
     def details(self, request: Request) -> dict[str, Any]:
@@ -72,9 +87,9 @@ class _Codes:
 
 
 @lru_cache(maxsize=1024)
-def _ranked(facts: tuple[Fact, ...]) -> list[Subset]:
-    """Every subset, best first. A subset's items are all the world's too, so their count decides."""
-    return sorted(_subsets(len(facts)), key=lambda subset: -Closure(facts[i] for i in subset).item_count)
+def _ranked(facts: tuple[Fact, ...], metric: str) -> list[Subset]:
+    """Every subset, best first."""
+    return sorted(_subsets(len(facts)), key=lambda subset: -worth_of(facts, metric, subset))
 
 
 @cache

@@ -1,5 +1,9 @@
-"""The oracle, and the three rivals."""
+"""The oracle, and the four rivals."""
 
+from collections.abc import Collection, Sequence
+from datetime import date, timedelta
+from functools import partial
+from itertools import takewhile
 from random import Random
 from typing import Any
 
@@ -23,8 +27,40 @@ class ValuesOnly(RuleEncoder):
     name = "values-only"
 
     def encode(self, request: Request) -> str:
-        values = [Fact({name: 1}, value, name) for name, value in Closure(request.facts).values.items()]
-        return leading(request, sorted(values, key=lambda fact: request.measure(str(fact))))
+        return leading(request, _shortest_first(request, _values(Closure(request.facts))))
+
+
+class Shifted(RuleEncoder):
+    """A control that keeps no fact: every value is 1 too high, and every other number is off by 1."""
+
+    name = "shifted"
+
+    def encode(self, request: Request) -> str:
+        closure = Closure(request.facts)
+        solved = closure.values
+        facts = [*_values(closure), *(fact for fact in request.facts if not solved.keys() >= {*fact.names})]
+        numeric = [fact for fact in dict.fromkeys(facts) if not fact.symbol and fact.relation != "!="]
+        return leading(request, _shortest_first(request, [*map(_off_by_one, numeric)]))
+
+
+def _values(closure: Closure) -> list[Fact]:
+    """The determined numbers, dates and symbols, which a closure lists first."""
+    return list(takewhile(lambda item: len(item.terms) == 1 and item.relation == "=", closure.items()))
+
+
+def _shortest_first(request: Request, facts: Sequence[Fact]) -> list[Fact]:
+    return sorted(facts, key=lambda fact: request.measure(str(fact)))
+
+
+def _off_by_one(fact: Fact) -> Fact:
+    """An equation made false, or a bound made looser. A tighter bound would keep the fact."""
+    step = -1 if fact.relation[0] == ">" else 1
+    if len(fact.terms) > 1:
+        return Fact(dict(fact.terms), fact.constant + step, fact.subject, relation=fact.relation)
+    [name], value = fact.names, fact.value
+    if isinstance(value, date):
+        return Fact.of(name, value + timedelta(step), fact.relation)
+    return Fact({name: 1}, value + step, name, relation=fact.relation)
 
 
 class Truncate(RuleEncoder):
@@ -36,11 +72,26 @@ class Truncate(RuleEncoder):
         sentences = sentences_of(request.world)
         if sentences is None:
             return leading(request, request.facts)
-        return leading(request, parsed(tuple(sentence.fact for sentence in sentences if sentence.fact)))
+        world = request.world
+        said = tuple(sentence.fact for sentence in sentences if sentence.fact)
+        if not world.superseded:
+            return leading(request, parsed(said, world.language))
+        # One by one, since a fact and its correction contradict each other.
+        told, outdated = (
+            [fact for text in texts for fact in parsed((text,), world.language)]
+            for texts in (said, world.superseded)
+        )
+        return leading(request, list(dict.fromkeys(told)), partial(_standing, set(outdated)))
 
     def details(self, request: Request) -> dict[str, Any]:
         # Without a map from sentences to facts, the order of the text is unknown, and the row says so.
         return {"truncated_by": "facts" if sentences_of(request.world) is None else "sentences"}
+
+
+def _standing(outdated: Collection[Fact], told: Sequence[Fact]) -> list[Fact]:
+    """A superseded fact stands until its correction is told, so a text that is cut early leaves it stale."""
+    last = {fact.names: fact for fact in told}
+    return [fact for fact in told if fact not in outdated or last[fact.names] == fact]
 
 
 class WrongWorld(RuleEncoder):
@@ -49,7 +100,8 @@ class WrongWorld(RuleEncoder):
     name = "wrong-world"
 
     def encode(self, request: Request) -> str:
-        return leading(request, parsed(tuple(_other(request).facts)))
+        other = _other(request)
+        return leading(request, parsed(tuple(other.facts), other.language))
 
     def details(self, request: Request) -> dict[str, Any]:
         return {"other_world": _other(request).id}
@@ -61,10 +113,11 @@ def _other(request: Request) -> World:
     start = int(Random(f"{request.seed}/{request.world.id}").random() * len(worlds))
     for step in range(len(worlds)):
         world = worlds[(start + step) % len(worlds)]
-        if not _follows(world, own):
+        if world.language == request.world.language and not _follows(world, own):
             return world
-    return next(world for world in closurekit.worlds(2, split="dev") if not _follows(world, own))
+    kind = "notes" if request.world.language == "facts" else "arithmetic"
+    return next(world for world in closurekit.worlds(2, kind=kind, split="dev") if not _follows(world, own))
 
 
 def _follows(world: World, closure: Closure) -> bool:
-    return all(map(closure.entails, parsed(tuple(world.facts))))
+    return all(map(closure.entails, parsed(tuple(world.facts), world.language)))

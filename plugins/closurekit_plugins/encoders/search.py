@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from heapq import heapify, heappop, heappush
 from typing import TypeAlias
 
@@ -15,11 +16,22 @@ STEPS = 6_000
 """How many facts the climb may handle, summed over the subsets that it tries."""
 
 
-def search(facts: Sequence[Fact], size: Callable[[Subset], float], allowance: float) -> Subset:
-    """Start from as much as fits of a few promising orders, then add or swap facts while that helps."""
+def worth_of(facts: Sequence[Fact], metric: str, subset: Subset) -> int:
+    """A subset says only what the world does, so its items, or the facts that follow, decide its score."""
+    closure = Closure(facts[place] for place in subset)
+    if metric == "closure":
+        return closure.item_count
+    # A fact with a name that the subset lacks cannot follow from it.
+    names, chosen = set(closure.names), set(subset)
+    others = (
+        fact for place, fact in enumerate(facts) if place not in chosen and names.issuperset(fact.names)
+    )
+    return len(subset) + sum(map(closure.entails, others))
 
-    def worth(subset: Subset) -> int:
-        return Closure(facts[place] for place in subset).item_count
+
+def search(facts: Sequence[Fact], size: Callable[[Subset], float], allowance: float, metric: str) -> Subset:
+    """Start from as much as fits of a few promising orders, then add or swap facts while that helps."""
+    worth = partial(worth_of, facts, metric)
 
     def start(order: Sequence[int]) -> Subset:
         count = bisect_right(

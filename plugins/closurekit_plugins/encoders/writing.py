@@ -1,16 +1,18 @@
 """What the rule encoders share."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
 import closurekit
-from closurekit.sdk import AFFINE, Encoder, Fact, Reply, Request
+from closurekit.sdk import Encoder, Fact, Reply, Request
 
 
 class RuleEncoder(Encoder):
     """An encoder that picks facts and leaves their spelling to the format."""
+
+    equations_only = False
 
     def details(self, request: Request) -> dict[str, Any]:
         """What the code's row should say about how it was made."""
@@ -25,12 +27,14 @@ class RuleEncoder(Encoder):
             yield request, reply
 
 
-def leading(request: Request, facts: Sequence[Fact]) -> str:
-    """The code for the first facts, up to one that would overrun the allowance."""
+def leading(
+    request: Request, facts: Sequence[Fact], standing: Callable[[Sequence[Fact]], Sequence[Fact]] = tuple
+) -> str:
+    """The code for those of the first facts that are left `standing`, up to one that would overrun."""
     codes = {0: ""}
 
     def size(count: int) -> int:
-        codes[count] = request.write(facts[:count])
+        codes[count] = request.write(standing(facts[:count]))
         return request.measure(codes[count])
 
     # Bisection ends just after a count that it saw fit, even where sizes do not always grow.
@@ -38,5 +42,5 @@ def leading(request: Request, facts: Sequence[Fact]) -> str:
 
 
 @lru_cache(maxsize=1024)
-def parsed(facts: tuple[str, ...]) -> tuple[Fact, ...]:
-    return closurekit.closure("\n".join(facts), AFFINE).facts
+def parsed(facts: tuple[str, ...], language: str) -> tuple[Fact, ...]:
+    return closurekit.closure("\n".join(facts), language).facts

@@ -23,6 +23,8 @@ _BATCHES_SORTED_TOGETHER = 8
 
 
 class LocalModel(ModelEncoder):
+    equations_only = False
+
     def __init__(
         self,
         model: str,

@@ -8,6 +8,7 @@ from closurekit.sdk import ModelEncoder
 
 class LocalModels(ModelEncoder):
     name = "hf:MODEL"
+    equations_only = False
     options = ("adapter", "batch_size", "device", "max_tokens", "prompt", "temperature")
 
     def open(self, model: str, **options: Any) -> ModelEncoder:

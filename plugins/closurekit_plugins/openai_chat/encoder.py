@@ -21,6 +21,7 @@ OUTAGES_IN_A_ROW = 10
 
 
 class OpenAIEncoder(Settings, ModelEncoder):
+    equations_only = False
     options = (
         "base_url", "prompt", "max_tokens", "temperature", "reasoning_effort",
         "concurrency", "retries", "timeout",

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from closurekit import InputError
 from closurekit.sdk import Wording, wordings_of
 
-# Token droppers space a date's hyphens out, or drop them. Commas and case are ignored, which only adds origins.
+# Token droppers space a date's hyphens out, or drop them. Ignoring commas and case only adds origins.
 _DATE = re.compile(r"\b([0-9]{4})[ -]+([0-9]{2})[ -]+([0-9]{2})\b")
 _TOKEN = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}\b|[^\W_]+|[.\n]")
 _WORD_OR_SLOT = re.compile(r"\{\w\}|\w+")

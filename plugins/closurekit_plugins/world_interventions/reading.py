@@ -6,14 +6,25 @@ from collections.abc import Mapping, Sequence
 
 import closurekit
 from closurekit import InputError
-from closurekit.sdk import AFFINE, Closure, Sentence, World, sentences_of
+from closurekit.sdk import Closure, Sentence, World, sentences_of
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _ENGLISH_WORDS = ("a", "i")
 
 
-def closure_of(facts: Sequence[str]) -> Closure:
-    return closurekit.closure("\n".join(facts), AFFINE)
+def closure_of(world: World, facts: Sequence[str] | None = None) -> Closure:
+    """Of the world's facts, or of others in its language."""
+    return closurekit.closure("\n".join(world.facts if facts is None else facts), world.language)
+
+
+def generated_kind(world: World) -> str | None:
+    """`open` or `notes` for a generated world of that kind, while it lists its sentences."""
+    made_by = world.extra.get("generator")
+    return made_by.get("kind") if isinstance(made_by, dict) and sentences_of(world) else None
+
+
+def names_in(world: World, sentence: Sentence) -> tuple[str, ...]:
+    return closure_of(world, [sentence.fact]).names if sentence.fact else ()
 
 
 def words_in(text: str) -> set[str]:
@@ -66,6 +77,8 @@ def sentences(world: World) -> list[Sentence]:
     """
     if listed := sentences_of(world):
         return list(listed)
+    if world.superseded:
+        raise InputError("a text with corrections needs a `sentences` field that matches it")
     try:
         return _matched(world)
     except InputError as error:
@@ -73,7 +86,7 @@ def sentences(world: World) -> list[Sentence]:
 
 
 def _matched(world: World) -> list[Sentence]:
-    closure = closure_of(world.facts)
+    closure = closure_of(world)
     mentions = named_in_text(world, closure.names)
     untold = defaultdict(list)
     for fact in reversed(closure.facts):

@@ -18,15 +18,27 @@ from closurekit.sdk import (
     draw_names,
     sentences_of,
     tell,
+    tell_note,
+    unseen_subjects,
     with_sentences,
 )
-from closurekit_plugins.world_interventions.reading import closure_of, named_in_text, sentences, words_in
+from closurekit_plugins.world_interventions.reading import (
+    closure_of,
+    generated_kind,
+    named_in_text,
+    names_in,
+    sentences,
+    words_in,
+)
+
+_TRIES = 50
 
 
 class Unchanged(WorldIntervention):
     """Changes nothing, so any effect is the encoder's own noise."""
 
     name = "no-op"
+    equations_only = False
     control = True
 
     def apply(self, world: World, rng: Random) -> tuple[World, Mapping[str, str]]:
@@ -37,18 +49,25 @@ class Names(WorldIntervention):
     """Gives every quantity a held-out name."""
 
     name = "names"
+    equations_only = False
 
     def apply(self, world: World, rng: Random) -> tuple[World, Mapping[str, str]]:
-        closure, words = closure_of(world.facts), words_in(world.source)
+        closure, words = closure_of(world), words_in(world.source)
         mentions, listed = named_in_text(world, closure.names), sentences_of(world)
         for name in closure.names if listed is None else ():
             _refuse_other_forms(name.lower(), words - {other.lower() for other in closure.names})
-        new = draw_names(len(closure.names), rng, unseen=True, avoid={*words, *closure.names})
-        # Formats list a sum's names alphabetically. Keeping each name's rank keeps the code's layout.
-        renaming = dict(zip(closure.names, sorted(new), strict=True))
+        for fact in closure.facts:
+            if fact.symbol and (found := mentions.within(str(fact.value))):
+                raise InputError(f"`{min(found)}` is a value as well as a name, and both would be renamed")
+        if generated_kind(world) == "notes":
+            renaming = unseen_subjects(closure.names, rng)
+        else:
+            new = draw_names(len(closure.names), rng, unseen=True, avoid={*words, *closure.names})
+            # Formats list a sum's names alphabetically. Keeping each name's rank keeps the code's layout.
+            renaming = dict(zip(closure.names, sorted(new), strict=True))
 
         def renamed(facts: str) -> str:
-            return "; ".join(str(fact.renamed(renaming)) for fact in closure_of([facts]).facts)
+            return "; ".join(str(fact.renamed(renaming)) for fact in closure_of(world, [facts]).facts)
 
         changed = replace(
             world,
@@ -57,6 +76,8 @@ class Names(WorldIntervention):
             facts=tuple(str(fact.renamed(renaming)) for fact in closure.facts),
             goal=world.goal and renaming.get(world.goal, world.goal),
         )
+        if outdated := world.superseded:
+            changed = replace(changed, extra={**world.extra, "superseded": list(map(renamed, outdated))})
         if listed is None:
             return changed, renaming
         told = [
@@ -76,35 +97,80 @@ class Order(WorldIntervention):
     """Shuffles the sentences into another order. The facts follow them."""
 
     name = "order"
+    equations_only = False
 
     def apply(self, world: World, rng: Random) -> tuple[World, Mapping[str, str]]:
         told = shuffled = sentences(world)
         if len({sentence.text for sentence in told}) < 2:
             raise InputError("a source of one sentence has no other order")
+        if world.superseded:
+            return with_sentences(world, _shuffled_by_topic(world, told, rng)), {}
         while shuffled == told:
             shuffled = sorted(told, key=lambda _: rng.random())
         return with_sentences(world, shuffled), {}
+
+
+def _shuffled_by_topic(world: World, told: list[Sentence], rng: Random) -> list[Sentence]:
+    """Sentences that share a name keep their order, so a correction stays last. Small talk stays in place."""
+    places = [place for place, sentence in enumerate(told) if sentence.fact]
+    names = {place: names_in(world, told[place]) for place in places}
+    for _ in range(_TRIES):
+        # A sentence gets a random time after that of each earlier one with a name of its own.
+        latest: dict[str, float] = {}
+        times = {}
+        for place in places:
+            after = max((latest.get(name, 0) for name in names[place]), default=0)
+            times[place] = after + (1 - after) * rng.random()
+            latest |= dict.fromkeys(names[place], times[place])
+        moved = dict(zip(places, sorted(places, key=times.__getitem__), strict=True))
+        if (shuffled := [told[moved.get(place, place)] for place in range(len(told))]) != told:
+            return shuffled
+    raise InputError("no sentence can be moved without passing another about the same name")
 
 
 class Wording(WorldIntervention):
     """Tells every fact in a held-out wording."""
 
     name = "wording"
+    equations_only = False
 
     def apply(self, world: World, rng: Random) -> tuple[World, Mapping[str, str]]:
-        told = [replace(old, text=_reworded(old, rng)) for old in sentences(world)]
+        if generated_kind(world) == "notes":
+            return _reworded_notes(world, rng), {}
+        if world.superseded:
+            raise InputError("only the corrections of a generated `notes` world can be reworded")
+        told = [replace(old, text=_reworded(world, old, rng)) for old in sentences(world)]
         return with_sentences(world, told), {}
 
 
-def _reworded(sentence: Sentence, rng: Random) -> str:
+def _reworded_notes(world: World, rng: Random) -> World:
+    outdated, pending, told = set(world.superseded), set(), []
+    for old in sentences(world):
+        names, text = names_in(world, old), old.text
+        if old.fact in outdated:
+            pending.add(names)
+        if old.fact:
+            later = "correction" if names in pending else "statement"
+            purpose = "statement" if old.fact in outdated else later if old.core else "reminder"
+            text = tell_note(old.fact, rng, purpose=purpose, unseen=True)
+        told.append(replace(old, text=text))
+    changed = with_sentences(world, told)
+    if changed.source == world.source:
+        raise InputError("the conversation is in the held-out wordings already")
+    return changed
+
+
+def _reworded(world: World, sentence: Sentence, rng: Random) -> str:
     if not sentence.fact:
         return sentence.text
-    facts = closure_of([sentence.fact]).facts
+    facts = closure_of(world, [sentence.fact]).facts
     return " ".join(_told(fact, rng, sentence.text) for fact in facts)
 
 
 def _told(fact: Fact, rng: Random, avoid: str) -> str:
-    for subject in fact.names if fact.subject is None and len(fact.names) <= 3 else ():
+    for subject in (
+        fact.names if fact.kind == "arithmetic" and not fact.subject and len(fact.names) <= 3 else ()
+    ):
         with suppress(InputError):
             return tell(Fact(dict(fact.terms), fact.constant, subject), rng, unseen=True, avoid=avoid)
     return tell(fact, rng, unseen=True, avoid=avoid)

@@ -37,6 +37,23 @@ Text:
 {source}
 """
 
+FACTS_PROMPT = """\
+Rewrite the facts of the text below as a short code in the format `{format}`.
+
+{guide}
+
+State facts about these names only, and spell them as here: {names}
+Keep each value, limit, prohibition, deadline, order and relation as the text states it. \
+Where the text corrects itself, keep only what stands at the end. Leave out small talk.
+Size limit: {allowance}, counted in {unit} (a tokenizer's name stands for its tokens). \
+All that you write counts and a longer code scores 0, so if the facts do not fit, keep as many as do.
+Reply with the code alone: no explanation and no code fence.
+
+Text:
+{source}
+"""
+"""Takes the default's place for a world in the `facts` language, whose text need not show what is a name."""
+
 PLACEHOLDERS = ("source", "format", "guide", "allowance", "unit", "goal", "names")
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -71,6 +88,8 @@ def render_prompt(request: Request, template: str = DEFAULT_PROMPT) -> str:
     """Fill in the placeholders. Other braces stay as they are, so a template may show JSON."""
     if template == DEFAULT_PROMPT and request.format.needs_reader:
         template = _SUMMARY_PROMPT
+    if template == DEFAULT_PROMPT and request.world.language == "facts":
+        template = FACTS_PROMPT
     values = {
         "source": request.world.source,
         "format": request.format.name,

@@ -22,6 +22,14 @@ class World:
     extra: Mapping[str, Any] = field(default_factory=dict, hash=False, repr=False)
     """The row's other fields."""
 
+    @property
+    def superseded(self) -> tuple[str, ...]:
+        """The facts that the source states and then corrects, from the field `superseded`."""
+        listed = self.extra.get("superseded") if self.language == "facts" else None
+        if isinstance(listed, str):
+            return (listed,)
+        return tuple(map(str, listed)) if isinstance(listed, list | tuple) else ()
+
 
 class WorldIntervention:
     """Changes how a world is told and nothing that it says. Set `name`, and implement `apply`."""
