@@ -77,8 +77,10 @@ def result_fields():
     from closurekit._evaluation.figures import paired, results
     from closurekit._facts import align, explain
     from closurekit._training import plan
+    from closurekit._transcribing.calls import TranscribeResult
 
     kinds = [align.Alignment, explain.Explanation, plan.TrainResult, plan.Check, encode.EncodeResult]
+    kinds.append(TranscribeResult)
     for module in (results, paired, failures, readings, audits):
         kinds += [
             kind for kind in vars(module).values() if getattr(kind, "__module__", "") == module.__name__

@@ -29,6 +29,7 @@ if _TYPE_CHECKING:
     from closurekit._scoring.reward import Reward
     from closurekit._syntax.diagnostics import Diagnostic
     from closurekit._training.calls import train
+    from closurekit._transcribing.calls import transcribe
     from closurekit._worlds.calls import load_worlds, worlds
 
 # Imported on first use, so that checking a code loads neither NumPy nor a tokenizer.
@@ -50,6 +51,7 @@ _HOMES = {
     "_reading.calls": "read",
     "_scoring.reward": "Reward",
     "_training.calls": "train",
+    "_transcribing.calls": "transcribe",
     "_worlds.calls": "load_worlds worlds",
     "_syntax.diagnostics": "Diagnostic",
 }
@@ -58,7 +60,7 @@ __all__ = [
     "CheckResult", "Closure", "ClosurekitError", "Diagnostic", "EncodeError", "Fact", "InputError", "Limits",
     "PluginError", "Registry", "Reward", "ScoreResult", "World", "audit_encoder", "bench", "check", "closure",
     "compare", "convert", "count", "encode", "evaluate", "failures", "load_worlds", "prompts", "read",
-    "score", "train", "worlds",
+    "score", "train", "transcribe", "worlds",
 ]  # fmt: skip
 
 if not _TYPE_CHECKING:

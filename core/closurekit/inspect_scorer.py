@@ -7,6 +7,7 @@ from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, mean, 
 from inspect_ai.solver import TaskState
 
 from closurekit._io.files import dump_row
+from closurekit._plugins.lookup import find_reader
 from closurekit._scoring.report import counts_text
 from closurekit._scoring.results import ScoreResult
 from closurekit._scoring.reward import score_row
@@ -30,18 +31,24 @@ def world_stderr() -> Metric:
 
 @scorer(metrics=[mean(), world_stderr()])  # type: ignore[untyped-decorator]
 def closure_score(
-    format: str | None = None, unit: str | None = None, align: bool = False, metric: str | None = None
+    format: str | None = None,
+    unit: str | None = None,
+    align: bool = False,
+    metric: str | None = None,
+    reader: str | None = None,
 ) -> Scorer:
     """The `score` of the command line, with all its other keys as the score's metadata.
 
     The reference is the sample's `facts` in its metadata, or else its target. The metadata may also give
     `language`, `format`, `unit`, and a budget: `allowance`, or `ratio` and `core`.
+    Free text needs a `reader`.
     """
+    opened = None if reader is None else find_reader(reader)
 
     async def score(state: TaskState, target: Target) -> Score:
         row = {"facts": "\n".join(target.target) or None, **state.metadata}
         code = state.output.completion
-        result = score_row(code, row, format=format, unit=unit, align=align, metric=metric)
+        result = score_row(code, row, format=format, unit=unit, align=align, metric=metric, reader=opened)
         return Score(
             value=float(result.score),
             answer=code,
@@ -55,6 +62,8 @@ def closure_score(
 def _explanation(result: ScoreResult) -> Iterator[str]:
     yield f"{result.verdict}: {result.shared} of {result.union} items shared"
     yield counts_text(result.counts)
+    if result.text is not None:
+        yield f"as read by {result.text.reader}, {'an estimate' if result.text.estimate else 'a lower bound'}"
     if result.size is not None and not result.fits:
         yield f"its size of {result.size} is over the allowance of {result.allowance}"
     for one in result.diagnostics:

@@ -1,7 +1,8 @@
 """The commands on single codes: check, closure, score, count and convert."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 from itertools import islice
 from typing import Any
@@ -21,6 +22,7 @@ from closurekit._cli.common import (
     say,
     strict_option,
 )
+from closurekit._cli.model_options import reader_options
 from closurekit._errors import InputError
 from closurekit._facts.equations import value_text
 from closurekit._facts.limits import Limits
@@ -35,6 +37,8 @@ from closurekit._scoring.decode import as_text
 from closurekit._scoring.facts_format import FACTS
 from closurekit._scoring.report import Line, diagnostic_lines, explanation_lines, score_lines, validity
 from closurekit._scoring.results import CheckResult
+from closurekit._scoring.text.report import literal_lines, reading_lines
+from closurekit._scoring.text.results import NoReading
 
 format_option = click.option(
     "--format", "-f", metavar="NAME", help="The code's format. [default: by extension]"
@@ -90,6 +94,19 @@ def _valid_code(file: str, format: Format, limits: Limits, as_json: bool) -> byt
         say(f"{file}: {validity(result)}", note=True)
         raise click.exceptions.Exit(FINDING)
     return code
+
+
+@contextmanager
+def _literals_all_the_same(file: str, as_json: bool) -> Iterator[None]:
+    """A text that is refused a score is still shown what it added and lost, which needs no reader."""
+    try:
+        yield
+    except NoReading as refusal:
+        if as_json:
+            emit({"file": file, "schema_version": SCHEMA_VERSION} | refusal.literals.as_json())
+        else:
+            _print(literal_lines(refusal.literals))
+        raise
 
 
 def _share(_: click.Context, __: click.Parameter, text: str | None) -> Fraction | None:
@@ -204,12 +221,23 @@ def closure_command(
 @limit_option
 @plugin_option
 @json_option
+@click.option(
+    "--reader",
+    metavar="NAME",
+    help="For free text, take its facts with this reader: openai:MODEL, hf:MODEL or wordings.",
+)
+@click.option("--reading", metavar="FILE", help="For free text, score these facts, which you read from it.")
+@click.option(
+    "--source",
+    metavar="FILE",
+    help="For free text, the text that was compressed.  [default: the reference as it is written]",
+)
+@reader_options
 def score_command(
     file: str,
     reference: str,
     format: str | None,
     reference_format: str | None,
-    core_text: str | None,
     least: Fraction | None,
     fail_on: tuple[str, ...],
     limits: Limits,
@@ -221,24 +249,28 @@ def score_command(
 
     Exits with 1 if the code is invalid, if its score is under --min, or if --fail-on finds a fact.
     """
-    if [file, reference, core_text].count("-") > 1:
+    texts = {key: options.pop(key) for key in ("core_text", "reading", "source")}
+    if [file, reference, *texts.values()].count("-") > 1:
         raise click.UsageError("only one file can come from standard input")
     code = _read(file, limits)
-    result = codes.score(
-        code,
-        _read(reference, limits),
-        _format(format, file, registry),
-        reference_format=_reference_format(reference_format, reference, registry),
-        core_text=None if core_text is None else _read(core_text, limits),
-        limits=limits,
-        registry=registry,
-        **options,
-    )
+    options |= {key: _read(path, limits) for key, path in texts.items() if path is not None}
+    with _literals_all_the_same(file, as_json):
+        result = codes.score(
+            code,
+            _read(reference, limits),
+            _format(format, file, registry),
+            reference_format=_reference_format(reference_format, reference, registry),
+            limits=limits,
+            registry=registry,
+            **options,
+        )
     if as_json:
         emit({"file": file} | result.as_json())
     else:
+        if result.text is not None:  # its lines are those that diagnostics and explanations cite
+            file, code = texts["reading"] or "the reading", result.text.reading.encode(errors="replace")
         _show_diagnostics(file, code, result, limits)
-        _print(score_lines(result))
+        _print([*score_lines(result), *reading_lines(result)])
         if options["explain"]:
             _print(explanation_lines(result.explanation, file, reference))
     if least is not None and result.score < least:

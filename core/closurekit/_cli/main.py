@@ -24,6 +24,7 @@ _MODULES = {
     "worlds": "worlds",
     "encode": "encode",
     "prompts": "encode",
+    "transcribe": "transcribe",
     "eval": "evaluate",
     "bench": "evaluate",
     "failures": "failures",

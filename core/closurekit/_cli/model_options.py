@@ -38,6 +38,12 @@ prompt_option = click.option(
     callback=_read_template,
     help="Use the template in this file as the prompt. Each world's text replaces {source} in it.",
 )
+reader_prompt_option = click.option(
+    "--prompt",
+    metavar="FILE",
+    callback=_read_template,
+    help="Use the template in this file as a model's prompt, with the placeholders {text} and {names}.",
+)
 ratios_option = click.option(
     "--ratio",
     "ratios",
@@ -136,3 +142,18 @@ model_options = together(
     ),
     _with_keywords,
 )
+
+
+def reader_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The options of a model, handed over as one mapping, for a command that seldom needs them."""
+
+    @wraps(command)
+    def call(**given: Any) -> Any:
+        own = click.get_current_context().params.keys() - added
+        theirs = {key: value for key, value in given.items() if key not in own}
+        return command(**{key: given[key] for key in own}, reader_options=theirs)
+
+    before = len(getattr(command, "__click_params__", ()))
+    decorated: Callable[..., Any] = together(reader_prompt_option, model_options)(call)
+    added = {parameter.name for parameter in vars(decorated)["__click_params__"][before:]}
+    return decorated

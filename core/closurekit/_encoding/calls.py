@@ -217,6 +217,7 @@ def _prompt_row(request: Request, template: str, chat: bool) -> dict[str, Any]:
         **cell,
         "allowance": request.allowance,
         "facts": list(request.world.facts),
+        **({"source": request.world.source} if request.format.needs_reader else {}),
         "prompt": [{"role": "user", "content": text}] if chat else text,
         "schema_version": SCHEMA_VERSION,
         "world_digest": world_digest(request.world),

@@ -33,6 +33,16 @@ def encoder_settings(encoder: Encoder) -> dict[str, Any]:
     return own | {"encoder": encoder.name, "encoder_version": encoder.version}
 
 
+def changed_settings(old: object, new: Mapping[str, Any], ignored: Iterable[str] = ()) -> str | None:
+    """In words, how the settings that a row records differ from those of this run."""
+    if not isinstance(old, dict):
+        return "it does not record its settings"
+    unlike = [key for key in sorted((old.keys() | new.keys()) - set(ignored)) if old.get(key) != new.get(key)]
+    # JSON turns a tuple into a list, which is no change.
+    changed = [key for key in unlike if digest(old.get(key)) != digest(new.get(key))]
+    return " and ".join(f"{key} was {old.get(key)!r} and is now {new.get(key)!r}" for key in changed) or None
+
+
 def _holds(row: Mapping[str, Any], **fields: object) -> bool:
     """Whether the row has these values as `eval` reads them, to which the seeds 1, 1.0 and "1" are one."""
 
@@ -106,14 +116,9 @@ class EncodingRun:
         """What differs, if the row is of this system and format but was not made as this run makes them."""
         if not self._same_system(row):
             return None
-        old, new = row.get("settings"), self._settings
-        if not isinstance(old, dict):
-            return "it does not record its settings"
-        keys = (old.keys() | new.keys()) - (set() if _holds(row, unit=self._unit) else {"unit_version"})
-        unlike = [key for key in sorted(keys) if old.get(key) != new.get(key)]
-        # JSON turns a tuple into a list, which is no change.
-        if changed := [key for key in unlike if digest(old.get(key)) != digest(new.get(key))]:
-            return " and ".join(f"{key} was {old.get(key)!r} and is now {new.get(key)!r}" for key in changed)
+        ignored = () if _holds(row, unit=self._unit) else ("unit_version",)
+        if change := changed_settings(row.get("settings"), self._settings, ignored):
+            return change
         world = world_id(row["world"])
         if world in self._worlds and self._worlds[world] != row.get("world_digest"):
             return f"world {world} has changed since"

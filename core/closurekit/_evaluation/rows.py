@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
@@ -88,20 +88,12 @@ class CodeReader:
         self._taken.clear()
 
     def _codes(self, given: Mapping[str, Any]) -> list[Code]:
-        if not isinstance(code := given.get("code", ""), str) and _blank(code):
-            # Left out, a seed or a ratio with nothing but such rows would vanish, and raise the mean.
-            given = {**given, "code": "", "null_content": True}
-        _check_shape(given)
-        world = world_id(given["world"])
-        if world not in self._worlds:
-            raise InputError(f"there is no usable world with the id {world[:60]!r}")
-        row = {**given, "world": world, "system": _name(given, "system") or UNNAMED}
-        row["format"] = format = _name(given, "format") or self._plan.format
+        row = checked_row(given, self._worlds)
+        world = row["world"]
+        row["format"] = format = row["format"] or self._plan.format
         if format is None:
             raise InputError("the row has no `format`; add one, or give --format")
         self.versions.add_format(format)
-        row["ratio"] = None if _blank(given.get("ratio")) else _ratio(str(given["ratio"])[:100])
-        row["seed"] = _seed(given.get("seed"))
         units = self._units(_name(given, "unit"), row["ratio"])
         codes = [Code(world, _line(row | {"unit": unit})) for unit in units]
         self._claim(row, units)
@@ -138,6 +130,22 @@ class CodeReader:
             self.remarks["codes that the response cap cut off"] += 1
         if row.get("world_digest") and row["world_digest"] != self._digest(row["world"]):
             self.remarks["codes that were written for a different world with the same id"] += 1
+
+
+def checked_row(given: Mapping[str, Any], worlds: Container[str]) -> dict[str, Any]:
+    """The row with its world, system, format, ratio and seed in one spelling. Raises InputError."""
+    if not isinstance(code := given.get("code", ""), str) and _blank(code):
+        # Left out, a seed or a ratio with nothing but such rows would vanish, and raise the mean.
+        given = {**given, "code": "", "null_content": True}
+    _check_shape(given)
+    world = world_id(given["world"])
+    if world not in worlds:
+        raise InputError(f"there is no usable world with the id {world[:60]!r}")
+    row = {**given, "world": world, "system": _name(given, "system") or UNNAMED}
+    row["format"] = _name(given, "format")
+    row["ratio"] = None if _blank(given.get("ratio")) else _ratio(str(given["ratio"])[:100])
+    row["seed"] = _seed(given.get("seed"))
+    return row
 
 
 def _check_shape(row: Mapping[str, Any]) -> None:

@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 
 from closurekit._errors import ClosurekitError, InputError, PluginError
 from closurekit._io.files import StrPath
-from closurekit._plugins.contracts.encoders import Encoder
+from closurekit._plugins.contracts.encoders import Encoder, ModelEncoder
 from closurekit._plugins.contracts.formats import Format
+from closurekit._plugins.contracts.readers import Reader
 from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._plugins.crashes import crash
 from closurekit._plugins.registry import Registry, entries, failures, remembered
@@ -48,6 +49,22 @@ def find_tokenizer(unit: str | Tokenizer, registry: Registry | None = None) -> T
 
 def find_encoder(name: str | Encoder, registry: Registry | None = None, **options: Any) -> Encoder:
     return name if isinstance(name, Encoder) else _resolve("encoder", Encoder, name, registry, **options)
+
+
+def find_reader(name: str | Reader, registry: Registry | None = None, **options: Any) -> Reader:
+    """A registered reader, or else the model of that name: every model that can encode can also read."""
+    options = given_options(options, name, "a reader")
+    if isinstance(name, Reader):
+        return name
+    vendor, colon, _ = str(name).partition(":")
+    models = [family.partition(":")[0] for family in installed("encoder", ModelEncoder, registry)]
+    readers = [reader.partition(":")[0] for reader in entries(registry, "reader")]
+    if not colon or vendor in readers or vendor not in models:
+        return _resolve("reader", Reader, name, registry, **options)
+    from closurekit._plugins.model_reader import ModelReader
+
+    own = {option: options.pop(option) for option in ("prompt", "max_names") if option in options}
+    return ModelReader(_resolve("encoder", ModelEncoder, name, registry, **options), **own)
 
 
 def given_options(options: Mapping[str, Any], plugin: object, kind: str) -> dict[str, Any]:
@@ -99,7 +116,8 @@ def _resolve(kind: str, base: type[T], name: str, registry: Registry | None, /, 
 
 
 def _unknown(kind: str, base: type[Any], name: object, registry: Registry | None) -> PluginError:
-    known = ", ".join(installed(kind, base, registry)) or "none"
+    models = installed("encoder", ModelEncoder, registry) if kind == "reader" else {}
+    known = ", ".join([*installed(kind, base, registry), *models]) or "none"
     broken = "".join(f"; note that {plugin}: {reason}" for plugin, reason in failures(registry))
     noun = "unit" if kind == "tokenizer" else kind
     return PluginError(f"there is no {noun} called `{name}` (installed: {known}){broken}")

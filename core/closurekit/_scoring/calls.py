@@ -1,16 +1,18 @@
 """The calls on a single code."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from operator import index
+from typing import Any
 
 from closurekit._errors import InputError
 from closurekit._facts.closure import Closure
 from closurekit._facts.limits import DEFAULT_LIMITS, Limits
 from closurekit._plugins.contracts.formats import Format
+from closurekit._plugins.contracts.readers import Reader
 from closurekit._plugins.contracts.tokenizers import Tokenizer
-from closurekit._plugins.lookup import find_format, find_tokenizer
+from closurekit._plugins.lookup import find_format, find_reader, find_tokenizer
 from closurekit._plugins.registry import Registry
 from closurekit._scoring.allowance import Ratio, allowance, exact_ratio
 from closurekit._scoring.decode import as_text, decode
@@ -45,6 +47,10 @@ def score(
     ratio: Ratio | None = None,
     reference_format: str | Format = "affine",
     metric: str | None = None,
+    reader: str | Reader | None = None,
+    reader_options: Mapping[str, Any] | None = None,
+    reading: str | bytes | None = None,
+    source: str | bytes | None = None,
     explain: bool = False,
     strict: bool = False,
     limits: Limits = DEFAULT_LIMITS,
@@ -55,6 +61,9 @@ def score(
     `metric` is `closure` or `facts`. It defaults to `closure` if both formats hold equations alone.
     The allowance is `budget`, or `ratio` times the size of `core_text`, rounded down. Whatever the code
     holds, it gets a result; a reference that is empty, contradictory or invalid raises InputError.
+
+    Free text is scored by the facts that `reader` takes from it, or by a `reading` of your own, and
+    `result.text` has the details. `source` is the text that was compressed.
     """
     tokenizer = find_tokenizer(unit, registry)
     if (core_text is None) != (ratio is None) or (budget is not None and ratio is not None):
@@ -65,10 +74,11 @@ def score(
         if isinstance(budget, bool) or not hasattr(budget, "__index__") or budget < 0:
             raise InputError(f"a budget is a whole number from 0, not {budget!r}; for a share, give a ratio")
         budget = index(budget)
-    return score_code(
+    form = find_format(format, registry)
+    return scorer_for(form, reader, reader_options, registry, reading=reading, source=source)(
         code,
         read_reference(reference, find_format(reference_format, registry), limits, strict=strict),
-        find_format(format, registry),
+        form,
         tokenizer,
         allowance=budget,
         align=align,
@@ -77,6 +87,27 @@ def score(
         strict=strict,
         limits=limits,
     )
+
+
+def scorer_for(
+    format: Format,
+    reader: str | Reader | None,
+    reader_options: Mapping[str, Any] | None,
+    registry: Registry | None,
+    **given: Any,
+) -> Callable[..., ScoreResult]:
+    """`score_code`, or for free text its like, which takes what is `given` besides."""
+    options = {key: value for key, value in (reader_options or {}).items() if value is not None}
+    if options and reader is None:
+        raise InputError(f"{', '.join(options)} is an option of a reader, and no reader is given")
+    if format.needs_reader:
+        from closurekit._scoring.text.scoring import score_text
+
+        found = None if reader is None else find_reader(reader, registry, **options)
+        return partial(score_text, reader=found, **given)
+    if unused := [key for key, value in {"reader": reader, **given}.items() if value is not None]:
+        raise InputError(f"a {unused[0]} is for the format `text`, and this code is in `{format.name}`")
+    return score_code
 
 
 def closure(

@@ -72,7 +72,7 @@ def validity(result: CheckResult) -> str:
     return f"{state} ({result.format}, {_counted(len(result.facts), 'fact')})"
 
 
-def _decimal(share: Fraction) -> str:
+def decimal(share: Fraction) -> str:
     """Three places, but never 1.000 or 0.000 for a score that is neither."""
     rounded = f"{float(share):.3f}"
     return {"1.000": "over 0.999", "0.000": "under 0.001"}.get(rounded, rounded) if 0 < share < 1 else rounded
@@ -88,16 +88,16 @@ def score_lines(result: ScoreResult) -> Iterator[Line]:
     faithful = result.verdict in ("exact", "equivalent")
     yield Line(f"checker    {validity(result)}", "green" if result.valid else "red")
     yield Line(f"verdict    {result.verdict}: {_MEANINGS[result.verdict]}", "green" if faithful else "red")
-    yield Line(f"facts      {counts_text(result.counts)}; fact score {_decimal(result.fact_score)}")
-    entailed = _decimal(result.entailed_agreement)
+    yield Line(f"facts      {counts_text(result.counts)}; fact score {decimal(result.fact_score)}")
+    entailed = decimal(result.entailed_agreement)
     yield Line(
-        f"agreement  {result.shared}/{result.union} ({_decimal(result.agreement)}); entailed {entailed}"
+        f"agreement  {result.shared}/{result.union} ({decimal(result.agreement)}); entailed {entailed}"
     )
     if result.alignment is not None and result.unaligned_agreement is not None:
         pairs = [f"{old} -> {new}" for old, new in dict(result.alignment.mapping).items() if old != new]
         found = "" if result.alignment.exhaustive else " (the best found within the step limit)"
         yield Line(f"aligned    {', '.join(pairs) or 'no name changed'}{found}")
-        yield Line(f"unaligned  {_decimal(result.unaligned_agreement)}")
+        yield Line(f"unaligned  {decimal(result.unaligned_agreement)}")
     unit = "bytes" if result.unit == "bytes" else f"{result.unit} tokens"
     size = "not counted" if result.size is None else f"{result.size:,} {unit}"
     if result.allowance is None:
@@ -107,7 +107,7 @@ def score_lines(result: ScoreResult) -> Iterator[Line]:
         yield Line(
             f"size       {size}; {fit} the allowance of {result.allowance:,}", None if result.fits else "red"
         )
-    yield Line(f"score      {_decimal(result.score)} ({_METRICS[result.metric]})")
+    yield Line(f"score      {decimal(result.score)} ({_METRICS[result.metric]})")
 
 
 def explanation_lines(explanation: Explanation | None, code_file: str, reference_file: str) -> Iterator[Line]:

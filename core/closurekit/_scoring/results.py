@@ -9,6 +9,7 @@ from closurekit._facts.counts import Counts
 from closurekit._facts.equations import Fact
 from closurekit._facts.explain import Explanation
 from closurekit._io.schema import SCHEMA_VERSION
+from closurekit._scoring.text.results import TextResult
 from closurekit._syntax.diagnostics import Diagnostic
 
 
@@ -62,6 +63,8 @@ class ScoreResult(CheckResult):
     """With `align`, the renaming that `facts` and the scores above are after."""
     unaligned_agreement: Fraction | None = None
     explanation: Explanation | None = None
+    text: TextResult | None = None
+    """For free text, its reading, which is what `facts`, `diagnostics` and the counts are about."""
 
     @property
     def recall(self) -> Fraction:
@@ -108,4 +111,4 @@ class ScoreResult(CheckResult):
             row["unaligned_agreement"] = float(self.unaligned_agreement)
         if self.explanation is not None:
             row["explanation"] = self.explanation.as_json()
-        return row
+        return row if self.text is None else row | self.text.as_json()

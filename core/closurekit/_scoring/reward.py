@@ -1,22 +1,22 @@
 """The score of a code as a reward for TRL's trainers, and for any harness that hands over dataset rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from typing import Any
 
 from closurekit._errors import InputError
 from closurekit._plugins.contracts.formats import Format
+from closurekit._plugins.contracts.readers import Reader
 from closurekit._plugins.contracts.tokenizers import Tokenizer
-from closurekit._plugins.lookup import find_format, find_tokenizer
+from closurekit._plugins.lookup import find_format, find_reader, find_tokenizer
 from closurekit._plugins.registry import Registry
 from closurekit._scoring.allowance import allowance, exact_ratio
-from closurekit._scoring.calls import count
+from closurekit._scoring.calls import count, scorer_for
 from closurekit._scoring.decode import Decoded
 from closurekit._scoring.metric import choose_metric
 from closurekit._scoring.reference import language_format, read_reference
 from closurekit._scoring.results import ScoreResult
-from closurekit._scoring.scoring import score_code
 
 _COLUMNS = ("facts", "language", "format", "unit", "allowance", "ratio", "core", "source")
 
@@ -29,6 +29,9 @@ class Reward:
     `allowance`, or `ratio` and `core`. `format` and `unit` come from here or from the dataset.
     Give `metric="facts"` unless you need closure agreement, which a model can raise with wrong values.
 
+    Free text needs a `reader`, with its `reader_options`. A text that it cannot read raises, since a
+    reward of 0 would teach that the text had lost everything.
+
     With `overrun_credit`, a code that is too long earns that share of its fidelity * allowance / size.
     That is shaping, not the metric, so the reward's name then ends in `_shaped`.
     """
@@ -38,6 +41,8 @@ class Reward:
     align: bool = False
     metric: str | None = None
     overrun_credit: float = 0.0
+    reader: str | Reader | None = None
+    reader_options: Mapping[str, Any] | None = field(default=None, hash=False)
     registry: Registry | None = None
 
     def __post_init__(self) -> None:
@@ -45,7 +50,12 @@ class Reward:
             raise InputError(f"overrun_credit is a number from 0 to 1, not {self.overrun_credit!r}")
         choose_metric(self.metric, ())
         if self.format is not None:
-            find_format(self.format, self.registry)
+            _require_reader(find_format(self.format, self.registry), self.reader)
+
+    @cached_property
+    def _reader(self) -> Reader | None:
+        options = self.reader_options or {}
+        return None if self.reader is None else find_reader(self.reader, self.registry, **options)
 
     @property
     def __name__(self) -> str:
@@ -53,7 +63,7 @@ class Reward:
 
     @property
     def _plain_name(self) -> str:
-        return "fact_score" if self.metric == "facts" else "closure_score"
+        return "fact_score" if (self.metric or (self.reader and "facts")) == "facts" else "closure_score"
 
     def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float]:
         """One number for each completion, a string or a list of messages. A bad code gets 0.0."""
@@ -69,6 +79,7 @@ class Reward:
                 unit=self.unit,
                 align=self.align,
                 metric=self.metric,
+                reader=self._reader,
                 registry=self.registry,
             )
             for place, completion in enumerate(completions)
@@ -91,6 +102,7 @@ def score_row(
     unit: str | None,
     align: bool,
     metric: str | None = None,
+    reader: Reader | None = None,
     registry: Registry | None = None,
 ) -> ScoreResult:
     """Score a code against a dataset's row. A fault in the row is the caller's, and raises."""
@@ -99,15 +111,25 @@ def score_row(
     if (format := _agreed("format", format, row)) is None:
         raise InputError("give `format`, as an argument or in the dataset")
     tokenizer = find_tokenizer(_agreed("unit", unit, row) or "bytes", registry)
-    return score_code(
+    form = find_format(format, registry)
+    _require_reader(form, reader)
+    text = {"source": row.get("source"), "controls": False} if form.needs_reader else {}
+    return scorer_for(form, reader if text else None, None, registry, **text)(
         code,
         _reference(row["facts"], language_format(row.get("language"))),
-        find_format(format, registry),
+        form,
         tokenizer,
         allowance=_allowance(row, tokenizer),
         align=align,
         metric=metric,
     )
+
+
+def _require_reader(format: Format, reader: object) -> None:
+    if format.needs_reader and reader is None:
+        raise InputError(
+            f'`{format.name}` is free text, which has no score without a reader; give reader="openai:MODEL"'
+        )
 
 
 _solved = lru_cache(256)(read_reference)

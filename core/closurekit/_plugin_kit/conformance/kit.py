@@ -13,6 +13,7 @@ from closurekit._plugin_kit.conformance import (
     encoders,
     formats,
     interventions,
+    readers,
     repeats,
     tokenizers,
     world_interventions,
@@ -22,6 +23,7 @@ from closurekit._plugins.contracts.encoders import Encoder
 from closurekit._plugins.contracts.formats import Format
 from closurekit._plugins.contracts.games import Game
 from closurekit._plugins.contracts.interventions import Intervention
+from closurekit._plugins.contracts.readers import Reader
 from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._plugins.contracts.worlds import WorldIntervention
 from closurekit._plugins.lookup import find_tokenizer
@@ -31,6 +33,7 @@ _CONTRACTS: list[tuple[type, str, ModuleType | None]] = [
     (Format, "format", formats),
     (Tokenizer, "tokenizer", tokenizers),
     (Encoder, "encoder", encoders),
+    (Reader, "reader", readers),
     (Intervention, "intervention", interventions),
     (WorldIntervention, "intervention", world_interventions),
     (Game, "game", None),

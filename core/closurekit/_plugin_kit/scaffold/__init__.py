@@ -11,7 +11,7 @@ from closurekit._plugins.contracts.formats import Format
 from closurekit._plugins.lookup import installed
 from closurekit._plugins.registry import entries
 
-TEMPLATES = ("format", "tokenizer", "encoder", "intervention", "world-intervention")
+TEMPLATES = ("format", "tokenizer", "encoder", "reader", "intervention", "world-intervention")
 
 _PLACES = {
     "pyproject.toml": "pyproject.toml",

@@ -26,6 +26,8 @@ class Reader:
     """Stored with readings. It should change whenever a text could be read differently."""
     options: tuple[str, ...] = ()
     """The attributes that a user may set, as for an encoder."""
+    rule_based: bool = True
+    """True for a reader that needs no model, which `bench` and `plugins verify` may then run."""
     lower_bound: bool = False
     """True for a reader that reads only what is certain. Any other's reading is labelled an estimate."""
     deletions_only: bool = False

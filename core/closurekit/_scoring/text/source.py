@@ -1,0 +1,48 @@
+"""A source as the texts that were made from it are compared with it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from closurekit._facts.equations import Fact
+from closurekit._facts.limits import LimitExceeded
+from closurekit._scoring.decode import Decoded
+from closurekit._scoring.text.bound import UpperBound
+from closurekit._scoring.text.literals import LiteralsOf
+from closurekit._scoring.text.results import Literals
+from closurekit._scoring.text.words import as_deletion
+
+
+@dataclass
+class Source:
+    reference: Decoded
+    text: str
+    told: Sequence[tuple[Fact, str]] | None = None
+    """Each fact that a sentence states, a redundant one too, with that sentence. None if that is unknown."""
+    only_shortened: bool = False
+    """True where the reference stands in for the text, and a reader vouches that words were only deleted."""
+
+    def literals(self, text: str) -> Literals:
+        found = LiteralsOf(text)
+        return Literals(new=found.missing_from(self._literals), gone=self._literals.missing_from(found))
+
+    def bound(self, text: str) -> dict[str, Any]:
+        """The upper bound's fields of a TextResult, where the text is this source with words deleted."""
+        if not self.only_shortened and as_deletion(text, self.text) is None:
+            return {}
+        try:
+            best = self._bound.of(text)
+        except LimitExceeded:
+            return {}
+        return {"upper_bound": best.counts.recall, "out_of_reach": tuple(best.lost)}
+
+    @cached_property
+    def _literals(self) -> LiteralsOf:
+        return LiteralsOf(self.text)
+
+    @cached_property
+    def _bound(self) -> UpperBound:
+        assert self.reference.closure is not None
+        told = self.told or [(fact, self.text) for fact in self.reference.facts]
+        return UpperBound(self.reference.closure, told)

@@ -1,0 +1,1 @@
+"""Having a reader read a file of texts: `transcribe`."""
