@@ -152,7 +152,14 @@ def test_a_plugin_file_is_loaded_in_worker_processes(cli, tmp_path):
 
 def test_the_list_has_every_kind(cli):
     listed = {(row["kind"], row["name"]): row for row in rows(cli("plugins", "list", "--json").stdout)}
-    assert {kind for kind, _ in listed} == {"format", "tokenizer", "encoder", "game", "intervention"}
+    assert {kind for kind, _ in listed} == {
+        "format",
+        "tokenizer",
+        "encoder",
+        "reader",
+        "game",
+        "intervention",
+    }
     assert listed["format", "chat"] == {
         "schema_version": 1,
         "kind": "format",
