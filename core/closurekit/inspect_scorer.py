@@ -39,9 +39,9 @@ def closure_score(
 ) -> Scorer:
     """The `score` of the command line, with all its other keys as the score's metadata.
 
-    The reference is the sample's `facts` in its metadata, or else its target. The metadata may also give
-    `language`, `format`, `unit`, and a budget: `allowance`, or `ratio` and `core`.
-    Free text needs a `reader`.
+    The reference is the sample's `facts` in its metadata, or else its target, or else `data` in its
+    metadata. That may also give `language`, `key`, `format`, `unit`, and a budget: `allowance`, or `ratio`
+    and `core`. Free text needs a `reader`.
     """
     opened = None if reader is None else find_reader(reader)
 

@@ -2,8 +2,11 @@
 
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
+from closurekit._data.csv_text import read_csv
+from closurekit._data.formats import DataFormat
 from closurekit._facts.closure import Closure
 from closurekit._facts.equations import Fact, Rational, number_text, spell
+from closurekit._io.exact_json import json_text
 from closurekit._plugins.contracts.encoders import Encoder, ModelEncoder, Reply
 from closurekit._plugins.contracts.formats import Format, Measure
 from closurekit._plugins.contracts.prompts import DEFAULT_PROMPT, Prompt, render_prompt
@@ -36,12 +39,13 @@ if _TYPE_CHECKING:
     )
 
 __all__ = [
-    "AFFINE", "DEFAULT_PROMPT", "FACTS", "TEXT", "Closure", "Compressor", "Encoder", "Expression", "Fact",
-    "Format", "Goal", "Grammar", "Measure", "ModelEncoder", "Passage", "PassedOver", "Problem", "Prompt",
-    "Rational", "Reader", "Reply", "Request", "Sentence", "Stated", "Statement", "Tokenizer", "Wording",
-    "World", "WorldIntervention", "draw_names", "exact_number", "find_equations", "hookimpl", "normal_name",
-    "number_text", "parse_expression", "quoted", "redundant_facts", "render_prompt", "sentences_of", "spell",
-    "tell", "tell_note", "unseen_subjects", "with_sentences", "wordings_of",
+    "AFFINE", "DEFAULT_PROMPT", "FACTS", "TEXT", "Closure", "Compressor", "DataFormat", "Encoder",
+    "Expression", "Fact", "Format", "Goal", "Grammar", "Measure", "ModelEncoder", "Passage", "PassedOver",
+    "Problem", "Prompt", "Rational", "Reader", "Reply", "Request", "Sentence", "Stated", "Statement",
+    "Tokenizer", "Wording", "World", "WorldIntervention", "draw_names", "exact_number", "find_equations",
+    "hookimpl", "json_text", "normal_name", "number_text", "parse_expression", "quoted", "read_csv",
+    "redundant_facts", "render_prompt", "sentences_of", "spell", "tell", "tell_note", "unseen_subjects",
+    "with_sentences", "wordings_of",
 ]  # fmt: skip
 
 if not _TYPE_CHECKING:

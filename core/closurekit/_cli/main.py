@@ -15,11 +15,11 @@ from closurekit._render.terminal import printable
 
 # Each command is the attribute `<name>_command` of its module.
 _MODULES = {
-    "check": "codes",
-    "closure": "codes",
-    "score": "codes",
-    "count": "codes",
-    "convert": "codes",
+    "check": "check",
+    "closure": "check",
+    "score": "score",
+    "count": "convert",
+    "convert": "convert",
     "grammar": "grammar",
     "worlds": "worlds",
     "encode": "encode",

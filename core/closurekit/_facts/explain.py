@@ -12,7 +12,8 @@ class Cited(NamedTuple):
     """A fact, and the line that states it."""
 
     fact: Fact
-    line: int
+    line: int | None
+    """None for a fact of data, whose path is its place."""
 
 
 @dataclass(frozen=True)

@@ -44,9 +44,12 @@ class CsvText:
         """Each column's place and name. This leaves out an unnamed one, such as the index of pandas."""
         return [(place, name) for place, name in enumerate(self.header.cells) if name.strip()]
 
-    def rows(self) -> Iterator[CsvRow]:
-        """Stream the rows below the header that are not blank. Ragged ones come as they are."""
-        records = _records(self.text, self.source, self.separator, self.skip_spaces)
+    def rows(self, *, strict: bool = False) -> Iterator[CsvRow]:
+        """Stream the rows below the header that are not blank. Ragged ones come as they are.
+
+        With `strict`, a quote that never closes, or that closes inside a cell, is an error.
+        """
+        records = _records(self.text, self.source, self.separator, self.skip_spaces, strict)
         return (row for row in records if row.line > self.header.line)
 
     def is_ragged(self, row: CsvRow) -> bool:
@@ -84,12 +87,16 @@ def split_csv(
         if faults:
             raise faults[0]
         return None
-    header, separator = min(
-        found, key=lambda pair: (len(pair[0].cells) == 1, pair[0].line, -len(pair[0].cells))
-    )
+    header, separator = min(found, key=lambda pair: _unlikeliness(pair[0]))
     while not header.cells[-1].strip():
         header.cells.pop()
     return CsvText(text, source, separator, header, skip_spaces)
+
+
+def _unlikeliness(header: CsvRow) -> tuple[int, ...]:
+    """A separator inside quotes does not count, and splitting there leaves the quotes in the cells."""
+    quotes = sum(cell.count('"') for cell in header.cells)
+    return len(header.cells) == 1, header.line, quotes, -len(header.cells)
 
 
 def _untitled(top: Iterator[CsvRow]) -> CsvRow | None:
@@ -106,8 +113,12 @@ def _is_wide(row: CsvRow) -> bool:
     return any(map(str.strip, row.cells[1:]))
 
 
-def _records(text: str, source: str, separator: str, skip_spaces: bool) -> Iterator[CsvRow]:
-    reader = csv.reader(_lines(text, source), delimiter=separator, skipinitialspace=skip_spaces)
+def _records(
+    text: str, source: str, separator: str, skip_spaces: bool, strict: bool = False
+) -> Iterator[CsvRow]:
+    reader = csv.reader(
+        _lines(text, source), delimiter=separator, skipinitialspace=skip_spaces, strict=strict
+    )
     try:
         yield from (CsvRow(reader.line_num, cells) for cells in reader if any(map(str.strip, cells)))
     except csv.Error as error:

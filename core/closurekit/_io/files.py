@@ -4,13 +4,14 @@ import json
 import os
 import re
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import IO, Any, NamedTuple, TextIO, TypeAlias
 
 from closurekit._errors import InputError
+from closurekit._io.exact_json import json_text
 
 StrPath: TypeAlias = str | os.PathLike[str]
 
@@ -143,11 +144,13 @@ def refuse_miscased(row: Mapping[str, Any], fields: Collection[str]) -> None:
             raise InputError(f"write the field {key!r} as {meant!r}")
 
 
-def read_rows(path: StrPath) -> Iterator[tuple[int, dict[str, Any]] | BadRow]:
+def read_rows(
+    path: StrPath, parse: Callable[[bytes], dict[str, Any]] = parse_row
+) -> Iterator[tuple[int, dict[str, Any]] | BadRow]:
     """Stream a JSON Lines file as (line number, row), with a BadRow for each line that is no row."""
     for number, line in read_lines(path):
         try:
-            yield number, parse_row(line)
+            yield number, parse(line)
         except InputError as error:
             if number == 1 and _CSV_HEADER.match(line):
                 raise InputError(
@@ -168,7 +171,14 @@ _ENCODER = json.JSONEncoder(default=_fraction)
 
 def dump_row(row: Mapping[str, Any]) -> str:
     """One line of JSON Lines, in ASCII so that any string survives. Fractions become numbers."""
-    return _ENCODER.encode(row) + "\n"
+    try:
+        return _ENCODER.encode(row) + "\n"
+    except TypeError:
+        if "data" not in row:
+            raise
+    # A world's data may hold Decimals, which keep every digit.
+    rest = _ENCODER.encode({key: value for key, value in row.items() if key != "data"})
+    return f'{rest[:-1]}, "data": {json_text(row["data"], ascii=True)}}}\n'
 
 
 def same_file(path: StrPath, given: object) -> bool:

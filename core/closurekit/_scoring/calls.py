@@ -1,11 +1,13 @@
 """The calls on a single code."""
 
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from operator import index
 from typing import Any
 
+from closurekit._data.formats import DataFormat
+from closurekit._data.loading import load_source, read_source
 from closurekit._errors import InputError
 from closurekit._facts.closure import Closure
 from closurekit._facts.limits import DEFAULT_LIMITS, Limits
@@ -15,8 +17,9 @@ from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._plugins.lookup import find_format, find_reader, find_tokenizer
 from closurekit._plugins.registry import Registry
 from closurekit._scoring.allowance import Ratio, allowance, exact_ratio
-from closurekit._scoring.decode import as_text, decode
-from closurekit._scoring.encode import encode_facts
+from closurekit._scoring.data import DataReference
+from closurekit._scoring.decode import Decoded, as_text, decode
+from closurekit._scoring.encode import encode_data, encode_facts
 from closurekit._scoring.reference import read_reference, required
 from closurekit._scoring.results import CheckResult, ScoreResult
 from closurekit._scoring.scoring import check_code, measure, score_code
@@ -37,12 +40,15 @@ def check(
 
 def score(
     code: str | bytes,
-    reference: str | bytes | Sequence[str],
+    reference: str | bytes | Sequence[str] | None = None,
     format: str | Format = "affine",
     unit: str | Tokenizer = "bytes",
     budget: int | None = None,
     align: bool = False,
     *,
+    data: object = None,
+    key: str | Iterable[str] | None = None,
+    data_format: str | Format | None = None,
     core_text: str | bytes | None = None,
     ratio: Ratio | None = None,
     reference_format: str | Format = "affine",
@@ -58,6 +64,8 @@ def score(
 ) -> ScoreResult:
     """Compare a code's facts and their consequences with the reference's, and charge it against a budget.
 
+    In place of a reference, `data` is objects, a data frame or the path of a file, whose format is
+    `data_format` or else follows from its extension. `key` names the fields by which rows are matched.
     `metric` is `closure` or `facts`. It defaults to `closure` if both formats hold equations alone.
     The allowance is `budget`, or `ratio` times the size of `core_text`, rounded down. Whatever the code
     holds, it gets a result; a reference that is empty, contradictory or invalid raises InputError.
@@ -77,7 +85,7 @@ def score(
     form = find_format(format, registry)
     return scorer_for(form, reader, reader_options, registry, reading=reading, source=source)(
         code,
-        read_reference(reference, find_format(reference_format, registry), limits, strict=strict),
+        _given_reference(reference, reference_format, data, key, data_format, limits, strict, registry),
         form,
         tokenizer,
         allowance=budget,
@@ -108,6 +116,26 @@ def scorer_for(
     if unused := [key for key, value in {"reader": reader, **given}.items() if value is not None]:
         raise InputError(f"a {unused[0]} is for the format `text`, and this code is in `{format.name}`")
     return score_code
+
+
+def _given_reference(
+    reference: str | bytes | Sequence[str] | None,
+    reference_format: str | Format,
+    data: object,
+    key: str | Iterable[str] | None,
+    data_format: str | Format | None,
+    limits: Limits,
+    strict: bool,
+    registry: Registry | None,
+) -> Decoded:
+    """The source, from the arguments of `score`."""
+    if (reference is None) == (data is None):
+        raise InputError("give the source either as a reference or as data")
+    if reference is None:
+        return DataReference(load_source(data, key, data_format, limits, registry), limits)
+    if key or data_format:
+        raise InputError("a key and a data format go with data, and the source was given as a reference")
+    return read_reference(reference, find_format(reference_format, registry), limits, strict=strict)
 
 
 def closure(
@@ -144,10 +172,13 @@ def _size(text: str | bytes, what: str, tokenizer: Tokenizer, limits: Limits) ->
 
 
 def convert(
-    code: str | bytes,
+    code: str | bytes | None = None,
     format: str | Format = "affine",
     *,
     to: str | Format,
+    data: object = None,
+    key: str | Iterable[str] | None = None,
+    data_format: str | Format | None = None,
     goal: str | None = None,
     unit: str | Tokenizer = "bytes",
     limits: Limits = DEFAULT_LIMITS,
@@ -156,15 +187,27 @@ def convert(
     """Write a valid code's facts in another format, as briefly in `unit` as that format can.
 
     The code's own goal is kept unless `goal` names another. Raises EncodeError rather than change a fact.
+    In place of a code, `data`, `key` and `data_format` give data, as they do to `score`.
     """
-    decoded = required(decode(code, find_format(format, registry), limits=limits), "the code is invalid")
+    target = find_format(to, registry)
+    if (code is None) == (data is None):
+        raise InputError("give either a code or data")
+    if code is None:
+        decoded: Decoded = DataReference(load_source(data, key, data_format, limits, registry), limits)
+    else:
+        found = find_format(format, registry)
+        decoded = required(decode(code, found, limits=limits), "the code is invalid")
+        if isinstance(found, DataFormat):
+            decoded = DataReference(read_source(decoded.text, found, key, limits, wrapped=True), limits)
+    if isinstance(decoded, DataReference) and isinstance(target, DataFormat):
+        return encode_data(decoded.source, target, limits)
     if goal:
         goal = unicodedata.normalize("NFC", goal)
         if not any(goal in fact.names for fact in decoded.facts):
             raise InputError(f"no fact holds the goal {quoted(goal)}; expected one of the code's names")
     return encode_facts(
         decoded.facts,
-        find_format(to, registry),
+        target,
         goal=goal or decoded.goal,
         measure=partial(measure, tokenizer=find_tokenizer(unit, registry)),
         limits=limits,

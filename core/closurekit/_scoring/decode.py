@@ -1,10 +1,11 @@
 """From a code's text to its facts, closure and diagnostics. Nothing in the text can make this raise."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from closurekit._data.formats import DataFormat
 from closurekit._errors import InputError
 from closurekit._facts.closure import Closure
 from closurekit._facts.equations import ALWAYS, Fact
@@ -121,10 +122,13 @@ def decode(
             f"`{format.name}` is free text, which holds no facts until a reader has read it; "
             "run `closurekit score --reader` on one text, or `closurekit transcribe` on a file of them"
         )
-    text, refusal = as_text(code, limits)
-    start = 0
-    if refusal is None:
-        decoded = Decoded(text, strict, format)
+    return guarded(code, format, limits, lambda text: _decoded(text, format, limits, strict))
+
+
+def _decoded(text: str, format: Format, limits: Limits, strict: bool) -> Decoded:
+    decoded = Decoded(text, strict, format)
+    start, end = 0, len(text)
+    if not isinstance(format, DataFormat):  # Only its parser can tell a wrapping from a part of a value.
         start, end, warnings = unwrap(
             text,
             fences=not format.reads_fences,
@@ -132,37 +136,52 @@ def decode(
             name=format.name,
             extensions=format.extensions,
         )
-        notes: dict[Any, Any] = {}
-        tokens = active_limits.set(limits), active_notes.set(notes), active_work.set(Work(limits))
+        decoded._take(warnings, 0, limits)
+    notes: dict[Any, Any] = {}
+    tokens = active_limits.set(limits), active_notes.set(notes), active_work.set(Work(limits))
+    try:
         try:
-            decoded._take(warnings, 0, limits)
-            try:
-                decoded._take(format.decode(text[start:end]), start, limits)
-            except Problem as problem:
-                decoded._report(problem, start)
-            decoded.closure = closure = Closure(decoded.facts, limits)
-            if not closure.consistent:
-                decoded._report(_contradiction(decoded, limits))
-            elif not decoded.facts:
-                message = f"the code states no fact; expected at least one, in the format `{format.name}`"
-                decoded._report(Problem("empty", message))
-            decoded._take(format.check(notes, closure), start, limits)
-            return decoded
-        except LimitExceeded as limit:
-            refusal = Problem("limit", str(limit), start + limit.at)
-        except MemoryError:  # It says nothing of the code or the plugin, so it must not become a score.
-            raise
-        except (Exception, SystemExit) as error:
-            message = f"the format `{format.name}` failed with {crash(error)}"
-            refusal = Problem("plugin-failed", f"{message}; this is a fault in the plugin, not in the code")
-        finally:
-            active_limits.reset(tokens[0])
-            active_notes.reset(tokens[1])
-            active_work.reset(tokens[2])
-        return unscored(text, refusal)
-    decoded = unscored(text, refusal)
-    decoded.countable = False
-    return decoded
+            decoded._take(format.decode(text[start:end]), start, limits)
+        except Problem as problem:
+            decoded._report(problem, start)
+        decoded.closure = closure = Closure(decoded.facts, limits)
+        if not closure.consistent:
+            decoded._report(_contradiction(decoded, limits))
+        elif not decoded.facts:
+            decoded._report(no_facts(format))
+        decoded._take(format.check(notes, closure), start, limits)
+        return decoded
+    except LimitExceeded as limit:
+        limit.at += start
+        raise
+    finally:
+        active_limits.reset(tokens[0])
+        active_notes.reset(tokens[1])
+        active_work.reset(tokens[2])
+
+
+def guarded(code: str | bytes, format: Format, limits: Limits, read: Callable[[str], Decoded]) -> Decoded:
+    """What `read` makes of a code's text. A limit, or a fault in the format, leaves the code unscored."""
+    text, refusal = as_text(code, limits)
+    if refusal:
+        decoded = unscored(text, refusal)
+        decoded.countable = False
+        return decoded
+    try:
+        return read(text)
+    except LimitExceeded as limit:
+        return unscored(text, Problem("limit", str(limit), limit.at))
+    except MemoryError:  # It says nothing of the code or the plugin, so it must not become a score.
+        raise
+    except (Exception, SystemExit) as error:
+        message = f"the format `{format.name}` failed with {crash(error)}"
+        return unscored(
+            text, Problem("plugin-failed", f"{message}; this is a fault in the plugin, not in the code")
+        )
+
+
+def no_facts(format: Format) -> Problem:
+    return Problem("empty", f"the code states no fact; expected at least one, in the format `{format.name}`")
 
 
 def unscored(text: str, reason: Problem) -> Decoded:

@@ -3,11 +3,13 @@
 import warnings
 from collections.abc import Callable, Sequence
 
+from closurekit._data.loading import source_of
 from closurekit._errors import InputError
 from closurekit._facts.limits import DEFAULT_LIMITS, Limits
 from closurekit._plugins.contracts.formats import Format
 from closurekit._plugins.contracts.worlds import World
 from closurekit._scoring.affine import AFFINE
+from closurekit._scoring.data import DataReference
 from closurekit._scoring.decode import Decoded, decode
 from closurekit._scoring.facts_format import FACTS
 from closurekit._syntax.diagnostics import Diagnostic
@@ -44,7 +46,9 @@ def world_reference(
     strict: bool = False,
     warn: Callable[[str], object] = warnings.warn,
 ) -> Decoded:
-    """A world's facts, read in its language."""
+    """A world's facts, read in its language, or else its data."""
+    if world.data is not None:
+        return DataReference(source_of(world.data, world.key, typed=world.typed, limits=limits), limits)
     return read_reference(world.facts, language_format(world.language), limits, strict=strict, warn=warn)
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
+from closurekit._data.telling import SHOWN
 from closurekit._facts.counts import Counts
-from closurekit._facts.explain import Explanation
 from closurekit._render.terminal import printable
 from closurekit._scoring.results import CheckResult, ScoreResult
 from closurekit._syntax.diagnostics import Diagnostic, Lines
@@ -90,9 +90,13 @@ def score_lines(result: ScoreResult) -> Iterator[Line]:
     yield Line(f"verdict    {result.verdict}: {_MEANINGS[result.verdict]}", "green" if faithful else "red")
     yield Line(f"facts      {counts_text(result.counts)}; fact score {decimal(result.fact_score)}")
     entailed = decimal(result.entailed_agreement)
-    yield Line(
-        f"agreement  {result.shared}/{result.union} ({decimal(result.agreement)}); entailed {entailed}"
-    )
+    if result.keys is None or result.metric == "closure":  # It means little on a table.
+        yield Line(
+            f"agreement  {result.shared}/{result.union} ({decimal(result.agreement)}); entailed {entailed}"
+        )
+    if result.keys:
+        keys = [f"{path} by {key}" for path, key in result.keys.items()]
+        yield Line(f"keys       {'; '.join(_first(keys, 8))}")
     if result.alignment is not None and result.unaligned_agreement is not None:
         pairs = [f"{old} -> {new}" for old, new in dict(result.alignment.mapping).items() if old != new]
         found = "" if result.alignment.exhaustive else " (the best found within the step limit)"
@@ -110,8 +114,16 @@ def score_lines(result: ScoreResult) -> Iterator[Line]:
     yield Line(f"score      {decimal(result.score)} ({_METRICS[result.metric]})")
 
 
-def explanation_lines(explanation: Explanation | None, code_file: str, reference_file: str) -> Iterator[Line]:
-    if explanation is None:
+def _first(lines: list[str], most: int) -> list[str]:
+    return lines if len(lines) <= most + 1 else [*lines[:most], f"and {len(lines) - most:,} more"]
+
+
+def explanation_lines(result: ScoreResult, code_file: str, reference_file: str) -> Iterator[Line]:
+    if result.changes:
+        yield Line(f"\nFrom {reference_file} to {code_file}", "cyan")
+        yield from (Line(f"  {change}") for change in result.changes)
+        return
+    if (explanation := result.explanation) is None:
         yield Line("\nThe code is unscored, so every fact of the source counts as lost.")
         return
     parts = [
@@ -130,6 +142,9 @@ def explanation_lines(explanation: Explanation | None, code_file: str, reference
     for title, file, facts in parts:
         if facts:
             yield Line(f"\n{title}", "cyan")
-            yield from (Line(f"  {file}:{line}: {fact}") for fact, line in facts)
+            lines = [f"{file}:{line}: {fact}" if line else str(fact) for fact, line in facts]
+            yield from (
+                Line(f"  {line}") for line in (lines if result.keys is None else _first(lines, SHOWN))
+            )
     if not any(facts for _, _, facts in parts):
         yield Line("\nNo fact was lost, false or unsupported.")

@@ -1,5 +1,6 @@
 """What `check` and `score` return."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -23,7 +24,7 @@ class CheckResult:
     error_count: int
     format: str
     format_version: str
-    facts: tuple[Fact, ...] = field(repr=False)
+    facts: Sequence[Fact] = field(repr=False)
     """What the code states, in order."""
 
     def as_json(self) -> dict[str, Any]:
@@ -58,13 +59,21 @@ class ScoreResult(CheckResult):
     metric: str = "closure"
     """`closure` if the score is the agreement, and `facts` if it is the fact score."""
     counts: Counts = field(default_factory=Counts)
-    lost_facts: tuple[Fact, ...] = field(default=(), repr=False)
+    lost_facts: Sequence[Fact] = field(default=(), repr=False)
     alignment: Alignment | None = None
     """With `align`, the renaming that `facts` and the scores above are after."""
     unaligned_agreement: Fraction | None = None
     explanation: Explanation | None = None
     text: TextResult | None = None
     """For free text, its reading, which is what `facts`, `diagnostics` and the counts are about."""
+    keys: Mapping[str, str] | None = field(default=None, hash=False)
+    """Against data, the key of each list whose rows were matched by one."""
+    notes: tuple[str, ...] = ()
+    """Against data, where the matching of rows may mislead. A note is no diagnostic."""
+    changes: tuple[str, ...] | None = field(default=None, repr=False)
+    """With `explain`, how a code in a data format differs from the data, in lines for a person."""
+    _source_facts: Sequence[Fact] | None = field(default=None, repr=False, compare=False)
+    """The source's facts, where their names depend on how this code's rows were matched."""
 
     @property
     def recall(self) -> Fraction:
@@ -109,6 +118,10 @@ class ScoreResult(CheckResult):
             }
         if self.unaligned_agreement is not None:
             row["unaligned_agreement"] = float(self.unaligned_agreement)
+        if self.keys is not None:
+            row |= {"keys": dict(self.keys), "notes": list(self.notes)}
+        if self.changes is not None:
+            row["changes"] = list(self.changes)
         if self.explanation is not None:
             row["explanation"] = self.explanation.as_json()
         return row if self.text is None else row | self.text.as_json()

@@ -5,28 +5,32 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
+from closurekit._data.rows import holds_data, read_data_fields
 from closurekit._errors import InputError
 from closurekit._plugins.contracts.formats import Format
 from closurekit._plugins.contracts.readers import Reader
 from closurekit._plugins.contracts.tokenizers import Tokenizer
+from closurekit._plugins.contracts.worlds import World
 from closurekit._plugins.lookup import find_format, find_reader, find_tokenizer
 from closurekit._plugins.registry import Registry
 from closurekit._scoring.allowance import allowance, exact_ratio
 from closurekit._scoring.calls import count, scorer_for
 from closurekit._scoring.decode import Decoded
 from closurekit._scoring.metric import choose_metric
-from closurekit._scoring.reference import language_format, read_reference
+from closurekit._scoring.reference import language_format, read_reference, world_reference
 from closurekit._scoring.results import ScoreResult
 
-_COLUMNS = ("facts", "language", "format", "unit", "allowance", "ratio", "core", "source")
+_COLUMNS = (
+    "facts", "language", "data", "key", "typed", "format", "unit", "allowance", "ratio", "core", "source",
+)  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True)
 class Reward:
     """`GRPOTrainer(reward_funcs=Reward(), train_dataset=Dataset.from_list(prompts(...)))`.
 
-    The reward is the `score` of the command line. The dataset gives `facts`, and for a budget either
-    `allowance`, or `ratio` and `core`. `format` and `unit` come from here or from the dataset.
+    The reward is the `score` of the command line. The dataset gives `facts` or `data`, and for a budget
+    either `allowance`, or `ratio` and `core`. `format` and `unit` come from here or from the dataset.
     Give `metric="facts"` unless you need closure agreement, which a model can raise with wrong values.
 
     Free text needs a `reader`, with its `reader_options`. A text that it cannot read raises, since a
@@ -106,8 +110,8 @@ def score_row(
     registry: Registry | None = None,
 ) -> ScoreResult:
     """Score a code against a dataset's row. A fault in the row is the caller's, and raises."""
-    if row.get("facts") is None:
-        raise InputError("the dataset needs `facts`, the reference equations; `closurekit prompts` makes one")
+    if row.get("facts") is None and not holds_data(row):
+        raise InputError("the dataset needs `facts` or `data`, the reference; `closurekit prompts` makes one")
     if (format := _agreed("format", format, row)) is None:
         raise InputError("give `format`, as an argument or in the dataset")
     tokenizer = find_tokenizer(_agreed("unit", unit, row) or "bytes", registry)
@@ -116,7 +120,7 @@ def score_row(
     text = {"source": row.get("source"), "controls": False} if form.needs_reader else {}
     return scorer_for(form, reader if text else None, None, registry, **text)(
         code,
-        _reference(row["facts"], language_format(row.get("language"))),
+        _data(row) if holds_data(row) else _reference(row["facts"], language_format(row.get("language"))),
         form,
         tokenizer,
         allowance=_allowance(row, tokenizer),
@@ -140,6 +144,10 @@ def _reference(facts: Any, format: Format) -> Decoded:
     if isinstance(facts, list | tuple) and all(isinstance(fact, str) for fact in facts):
         facts = "\n".join(facts)
     return _solved(facts, format) if isinstance(facts, str) else read_reference(facts, format)
+
+
+def _data(row: Mapping[str, Any]) -> Decoded:
+    return world_reference(World(id="", source="", core="", **read_data_fields(row)))
 
 
 def _agreed(name: str, argument: str | None, row: Mapping[str, Any]) -> str | None:

@@ -1,8 +1,10 @@
 """Checking and scoring one code, given the format and the tokenizer as objects."""
 
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
+from closurekit._data.formats import DataFormat
 from closurekit._errors import InputError, PluginError
 from closurekit._facts import align as aligning
 from closurekit._facts import explain as explaining
@@ -13,6 +15,7 @@ from closurekit._facts.limits import DEFAULT_LIMITS, LimitExceeded, Limits
 from closurekit._plugins.contracts.formats import Format
 from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._plugins.crashes import crash
+from closurekit._scoring.data import DataReference, compare_data, data_figures
 from closurekit._scoring.decode import Decoded, decode, unscored
 from closurekit._scoring.metric import choose_metric
 from closurekit._scoring.results import CheckResult, ScoreResult
@@ -63,53 +66,67 @@ def score_code(
     limits: Limits = DEFAULT_LIMITS,
 ) -> ScoreResult:
     """Score a code against what `read_reference` gave."""
-    source = reference.closure
-    assert source is not None
     metric = choose_metric(metric, (reference, format))
     if align and not (reference.equations_only and format.equations_only):
         side = "the reference" if format.equations_only else f"the format `{format.name}`"
         raise InputError(f"--align renames names in equations alone, and {side} can state other facts")
-    decoded = decode(code, format, limits=limits, strict=strict)
+    if isinstance(reference, DataReference) and isinstance(format, DataFormat):
+        decoded = compare_data(code, reference.source, format, limits, strict)
+        figures = partial(data_figures, reference.source, explain)
+    else:
+        decoded = decode(code, format, limits=limits, strict=strict)
+        figures = partial(_figures, reference, explain, align, limits)
     size = None
-    extras: dict[str, Any] = {}
     try:
         if decoded.countable:
             size = measure(decoded.text, tokenizer)
-        facts, found = _compared(source, decoded.closure)
-        if align:
-            extras["unaligned_agreement"] = found.agreement
-        if align and decoded.closure is not None and decoded.closure.item_count:
-            extras["alignment"] = alignment = aligning.align(source, decoded.closure, limits)
-            names = dict(alignment.mapping)
-            decoded.facts = [fact.renamed(names) for fact in decoded.facts]
-            decoded.closure = Closure(decoded.facts, limits)
-            facts, found = _compared(source, decoded.closure)
+        found, fields = figures(decoded)
     except (LimitExceeded, PluginError) as error:
         kind = "limit" if isinstance(error, LimitExceeded) else "plugin-failed"
-        decoded, extras = unscored(decoded.text, Problem(kind, str(error))), {}
-        facts, found = _compared(source, None)
-    if explain and decoded.closure is not None:
-        extras["explanation"] = explaining.explain(facts, reference.cited, decoded.cited)
+        decoded = unscored(decoded.text, Problem(kind, str(error)))
+        found, fields = figures(decoded)
+        fields.pop("unaligned_agreement", None)
     fits = allowance is None or (size is not None and size <= allowance)
-    fidelity = found.agreement if metric == "closure" else facts.counts.fact_score
+    fidelity = found.agreement if metric == "closure" else fields["counts"].fact_score
     return ScoreResult(
-        **_checked(decoded, format),
+        **(_checked(decoded, format) | fields),
         verdict=found.verdict,
         shared=found.shared,
         union=found.union,
         agreement=found.agreement,
         entailed_agreement=found.entailed_agreement,
         metric=metric,
-        counts=facts.counts,
-        lost_facts=tuple(facts.lost),
         unit=tokenizer.name,
         unit_version=tokenizer.version,
         size=size,
         allowance=allowance,
         fits=fits,
         score=fidelity if fits else Fraction(0),
-        **extras,
     )
+
+
+def _figures(
+    reference: Decoded, explain: bool, align: bool, limits: Limits, decoded: Decoded
+) -> tuple[Agreement, dict[str, Any]]:
+    """The agreement, and the other fields of a result. Alignment renames the facts of `decoded`."""
+    source = reference.closure
+    assert source is not None
+    fields: dict[str, Any] = {}
+    if isinstance(reference, DataReference):
+        reference.meet(decoded)
+        fields |= reference.details
+    facts, found = _compared(source, decoded.closure)
+    if align:
+        fields["unaligned_agreement"] = found.agreement
+    if align and decoded.closure is not None and decoded.closure.item_count:
+        fields["alignment"] = alignment = aligning.align(source, decoded.closure, limits)
+        names = dict(alignment.mapping)
+        decoded.facts = [fact.renamed(names) for fact in decoded.facts]
+        decoded.closure = Closure(decoded.facts, limits)
+        facts, found = _compared(source, decoded.closure)
+    if explain and decoded.closure is not None:
+        fields["explanation"] = explaining.explain(facts, reference.cited, decoded.cited)
+    return found, fields | {"counts": facts.counts, "lost_facts": tuple(facts.lost)}
 
 
 def _compared(source: Closure, code: Closure | None) -> tuple[Sorted, Agreement]:

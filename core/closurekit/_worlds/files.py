@@ -4,11 +4,14 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from closurekit._data.rows import data_fields, exact_value, holds_data, plain_tree, read_data_fields
 from closurekit._errors import InputError
+from closurekit._io.exact_json import json_text
 from closurekit._io.files import (
     BadRow,
     StrPath,
     dump_row,
+    parse_row,
     read_rows,
     refuse_miscased,
     refuse_overwrite,
@@ -37,7 +40,7 @@ def read_worlds(path: StrPath) -> Iterator[tuple[int, World] | BadRow]:
     The facts are not decoded here: whoever uses a world checks its reference.
     """
     lines: dict[str, int] = {}
-    for entry in read_rows(path):
+    for entry in read_rows(path, _parse_world):
         if isinstance(entry, BadRow):
             yield entry
             continue
@@ -51,6 +54,13 @@ def read_worlds(path: StrPath) -> Iterator[tuple[int, World] | BadRow]:
             yield line, world
         else:
             yield BadRow(str(path), line, f"the id {_shown(world.id)} is already used on line {first}")
+
+
+def _parse_world(line: bytes) -> dict[str, Any]:
+    row = parse_row(line)
+    if holds_data(row):  # a float would round a long decimal
+        row["data"] = exact_value(line.decode("utf-8-sig"))["data"]
+    return row
 
 
 def write_worlds(path: StrPath, worlds: Iterable[World]) -> int:
@@ -68,6 +78,9 @@ def world_row(world: World) -> dict[str, Any]:
     row = {"id": world.id, "source": world.source, "facts": list(world.facts), "core": world.core}
     goal = {} if world.goal is None else {"goal": world.goal}
     extra = {key: value for key, value in world.extra.items() if key not in _FIELDS}
+    if world.data is not None:
+        del row["facts"]
+        return {**row, **extra, **data_fields(world)}
     return {**row, **goal, **extra, **({"language": "facts"} if world.language == "facts" else {})}
 
 
@@ -75,9 +88,14 @@ def world_from_row(row: Mapping[str, Any]) -> World:
     """Raises InputError with the reason, but not the place."""
     check_version(row)
     refuse_miscased(row, _FIELDS)
-    if missing := [key for key in ("id", "source", "facts") if row.get(key) is None]:
+    data = read_data_fields(row) if holds_data(row) else {}
+    if data and _text(row, "source") is None:
+        row = {**row, "source": json_text(plain_tree(data["data"]))}
+    if missing := [key for key in ("id", "source", "data" if data else "facts") if row.get(key) is None]:
         hint = "; this looks like a row of a codes file" if "code" in row and "world" in row else ""
-        raise InputError(f"a world needs `id`, `source` and `facts`, and this has no `{missing[0]}`{hint}")
+        raise InputError(
+            f"a world needs `id`, `source` and `facts` (or `data`), and this has no `{missing[0]}`{hint}"
+        )
     source = _text(row, "source")
     if source is None:
         raise InputError("`source` is empty; expected the text that the facts come from")
@@ -88,11 +106,12 @@ def world_from_row(row: Mapping[str, Any]) -> World:
     return World(
         id=world_id(row["id"]),
         source=source,
-        facts=_facts(row["facts"]),
+        facts=() if data else _facts(row["facts"]),
         core=_text(row, "core") or source,
         goal=goal and unicodedata.normalize("NFC", goal.strip()),
         language="facts" if typed else "affine",
-        extra={key: value for key, value in row.items() if key not in known},
+        extra={key: value for key, value in row.items() if key not in known and key not in data},
+        **data,
     )
 
 

@@ -12,15 +12,25 @@ class World:
 
     id: str
     source: str
-    facts: tuple[str, ...]
+    facts: tuple[str, ...] = ()
     """The core facts, in the world's `language`."""
     core: str
     """The source without its redundant sentences. Allowances are shares of its size."""
     goal: str | None = None
     language: str = "affine"
     """`affine` for equations, or `facts`."""
+    data: Any = field(default=None, hash=False, repr=False)
+    """Objects and lists whose leaves are the facts. It counts only in a world that has no `facts`."""
+    key: tuple[str, ...] = ()
+    """The keys by which the rows of `data` are matched, as `--key` takes them."""
+    typed: bool = True
+    """False if `data` came from a table without types. Each None in it is then an empty cell, and no fact."""
     extra: Mapping[str, Any] = field(default_factory=dict, hash=False, repr=False)
     """The row's other fields."""
+
+    def __post_init__(self) -> None:
+        if self.data is not None:
+            object.__setattr__(self, *(("data", None) if self.facts else ("language", "facts")))
 
     @property
     def superseded(self) -> tuple[str, ...]:

@@ -1,0 +1,116 @@
+"""`check` and `closure`."""
+
+from itertools import islice
+
+import click
+
+from closurekit._cli.codes import (
+    code_format,
+    format_option,
+    print_lines,
+    read_code,
+    show_diagnostics,
+    valid_code,
+)
+from closurekit._cli.common import (
+    FINDING,
+    emit,
+    example,
+    json_option,
+    limit_option,
+    plugin_option,
+    say,
+    strict_option,
+)
+from closurekit._errors import InputError
+from closurekit._facts.equations import value_text
+from closurekit._facts.limits import Limits
+from closurekit._io.schema import SCHEMA_VERSION
+from closurekit._plugins.registry import Registry
+from closurekit._scoring import calls as codes
+from closurekit._scoring.report import Line, validity
+
+
+@click.command(
+    "check", epilog=example("closurekit check answer.trace", "closurekit check - --format ccl-min")
+)
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@format_option
+@click.option("--data", is_flag=True, help="Read a .json or .md file as data, not as equations.")
+@strict_option
+@limit_option
+@plugin_option
+@json_option
+def check_command(
+    files: tuple[str, ...],
+    format: str | None,
+    data: bool,
+    strict: bool,
+    limits: Limits,
+    registry: Registry,
+    as_json: bool,
+) -> None:
+    """Check codes' grammar, consistency and claims.
+
+    A valid code may still be untrue to its source: `score` tells. Exits with 1 if a code is invalid.
+    """
+    status = 0
+    for file in files:
+        try:
+            code = read_code(file, limits)
+            result = codes.check(
+                code, code_format(format, file, registry, data=data), strict=strict, limits=limits
+            )
+        except InputError as error:
+            say(f"Error: {error}", note=True)
+            status = 2
+            continue
+        if as_json:
+            emit({"file": file} | result.as_json())
+        else:
+            show_diagnostics(file, code, result, limits)
+            print_lines([Line(f"{file}: {validity(result)}", "green" if result.valid else "red")])
+            if not (result.valid or format or data) and result.format == "json":
+                say(f"note: {file} was read as equations; to read it as data, give --data", note=True)
+        status = max(status, 0 if result.valid else FINDING)
+    raise click.exceptions.Exit(status)
+
+
+@click.command("closure", epilog=example("closurekit closure world.eq"))
+@click.argument("file")
+@format_option
+@click.option(
+    "--max-items",
+    type=click.IntRange(0, 10**12),
+    default=100_000,
+    show_default=True,
+    metavar="N",
+    help="List at most N items. The count is always exact.",
+)
+@limit_option
+@plugin_option
+@json_option
+def closure_command(
+    file: str, format: str | None, max_items: int, limits: Limits, registry: Registry, as_json: bool
+) -> None:
+    """List a code's facts, and the values and differences that they determine."""
+    found = code_format(format, file, registry)
+    closure = codes.closure(valid_code(file, found, limits, as_json), found, limits=limits)
+    items = map(str, islice(closure.items(), max_items))
+    truncated = closure.item_count > max_items
+    values = {fact.names[0]: value_text(fact) for fact in closure._value_facts()}
+    if as_json:
+        row = {
+            "item_count": closure.item_count,
+            "values": values,
+            "items": list(items),
+            "truncated": truncated,
+        }
+        emit({"file": file, "schema_version": SCHEMA_VERSION} | row)
+    else:
+        for item in items:
+            say(item)
+        known = f"{len(values)} of {len(closure.names)}"
+        say(f"# items: {closure.item_count}; names with a value: {known}")
+    if truncated:
+        say(f"only the first {max_items:,} items are listed; --max-items lists more", note=True)

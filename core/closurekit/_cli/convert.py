@@ -1,0 +1,110 @@
+"""`count` and `convert`."""
+
+import sys
+from typing import Any
+
+import click
+
+from closurekit._cli.codes import (
+    code_format,
+    data_options,
+    format_option,
+    read_code,
+    unit_option,
+    valid_code,
+)
+from closurekit._cli.common import (
+    emit,
+    example,
+    guard_output,
+    json_option,
+    limit_option,
+    plugin_option,
+    say,
+)
+from closurekit._data.formats import DataFormat
+from closurekit._errors import InputError
+from closurekit._facts.limits import Limits
+from closurekit._io.files import replacing
+from closurekit._io.schema import SCHEMA_VERSION
+from closurekit._plugins.lookup import find_format, find_tokenizer
+from closurekit._plugins.registry import Registry
+from closurekit._scoring import calls as codes
+
+
+@click.command("count", epilog=example("closurekit count answer.trace --unit gpt2"))
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@unit_option
+@limit_option
+@plugin_option
+@json_option
+def count_command(
+    files: tuple[str, ...], unit: str, limits: Limits, registry: Registry, as_json: bool
+) -> None:
+    """Count texts exactly, in bytes or tokens."""
+    tokenizer = find_tokenizer(unit, registry)
+    for file in files:
+        text = read_code(file, limits)
+        try:
+            size = codes.count(text, tokenizer, limits=limits)
+        except InputError as error:
+            raise InputError(f"{file}: {error}") from error
+        if as_json:
+            row = {"unit": tokenizer.name, "unit_version": tokenizer.version, "size": size}
+            emit({"file": file, "schema_version": SCHEMA_VERSION} | row)
+        else:
+            say(f"{size} {tokenizer.name} {file}")
+
+
+@click.command(
+    "convert",
+    epilog=example(
+        "closurekit convert --data orders.json --to toon",
+        "closurekit convert world.eq --to ccl-min -o world.cclm",
+    ),
+)
+@click.argument("file", required=False)
+@data_options("--data", "In place of FILE, a file of data: JSON, YAML, CSV and the like.")
+@click.option("--to", "-t", required=True, metavar="FORMAT", help="The format to write.")
+@format_option
+@click.option("--goal", metavar="NAME", help="The name that the code asks about. [default: the code's own]")
+@unit_option
+@click.option("--output", "-o", metavar="FILE", help="Write the code to a file.")
+@limit_option
+@plugin_option
+@json_option
+def convert_command(
+    file: str | None,
+    format: str | None,
+    output: str | None,
+    limits: Limits,
+    registry: Registry,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Write a code's facts, or data, in another format, as briefly in the unit as that format can.
+
+    A file or a pipe gets the code with no final line break, since that would be charged.
+    """
+    if (file is None) == (options["data"] is None):
+        raise click.UsageError("give either a FILE with a code, or --data")
+    if file is None:
+        file, options["data_format"] = options["data"], options["data_format"] or format
+        code = codes.convert(limits=limits, registry=registry, **options)
+    else:
+        found = code_format(
+            format, file, registry, data=isinstance(find_format(options["to"], registry), DataFormat)
+        )
+        code = codes.convert(
+            valid_code(file, found, limits, as_json), found, limits=limits, registry=registry, **options
+        )
+    if output not in (None, "-"):
+        guard_output(output, file)
+        with replacing(output) as stream:
+            stream.write(code)
+    elif not as_json and sys.stdout.isatty():
+        say(code)
+    elif not as_json:
+        click.echo(code.encode(), nl=False)
+    if as_json:
+        emit({"file": file, "schema_version": SCHEMA_VERSION, "format": options["to"], "code": code})

@@ -1,0 +1,233 @@
+"""Trees: what JSON can hold, with exact numbers and text in NFC. Every parser's output is tidied into one."""
+
+import datetime
+import re
+from collections.abc import Mapping
+from decimal import Context, Decimal, Inexact, InvalidOperation
+from fractions import Fraction
+from numbers import Integral, Real
+from typing import Any, NamedTuple, TypeAlias
+from unicodedata import normalize
+
+from closurekit._facts.limits import LimitExceeded, Limits
+from closurekit._facts.values import day_number
+from closurekit._io.exact_json import scalar_text
+from closurekit._syntax.diagnostics import Problem, quoted
+
+Tree: TypeAlias = Any
+"""A dict with text for keys, a list, a str, an int, a Decimal, a bool or None."""
+
+Path: TypeAlias = tuple[str | int, ...]
+
+_SPELLED_OUT = 8
+"""How many times the limit `size` the leaves may take, each with its whole path. Aliases multiply both."""
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Data(NamedTuple):
+    """A tidy tree. `numbers` counts the leaves that are numbers or dates."""
+
+    tree: Tree
+    leaves: int
+    numbers: int
+
+
+def is_leaf(node: Tree) -> bool:
+    return not node or not isinstance(node, dict | list)
+
+
+def is_rows(node: Tree) -> bool:
+    """Whether this is a list of objects."""
+    return type(node) is list and bool(node) and all(type(row) is dict for row in node)
+
+
+def rooted(tree: Tree) -> dict[str, Tree]:
+    """Every fact needs a name, so a bare list is called `rows` and a bare value `value`."""
+    return tree if tree and type(tree) is dict else {"rows" if type(tree) is list else "value": tree}
+
+
+def tables(tree: dict[str, Tree], path: Path = ()) -> list[tuple[Path, list[Tree]]]:
+    """The lists of objects that lie in no other list."""
+    found: list[tuple[Path, list[Tree]]] = []
+    for key, node in tree.items():
+        if type(node) is dict:
+            found += tables(node, (*path, key))
+        elif is_rows(node):
+            found.append(((*path, key), node))
+    return found
+
+
+def without(tree: dict[str, Tree], path: Path) -> dict[str, Tree]:
+    """The tree less what lies at a path of keys, and less the objects that this leaves empty."""
+    rest = {key: node for key, node in tree.items() if key != path[0]}
+    if path[1:] and (inner := without(tree[str(path[0])], path[1:])):
+        rest[str(path[0])] = inner
+    return rest
+
+
+def placed(node: Tree, path: Path) -> Tree:
+    """The tree that holds only `node`, at a path of keys."""
+    for key in reversed(path):
+        node = {key: node}
+    return node
+
+
+def read_number(text: str, limits: Limits) -> int | Decimal:
+    """The exact value of a number's text."""
+    if len(text) < 19 and text.isdigit():
+        return int(text)
+    try:
+        return _bounded(Decimal(text), limits)
+    except InvalidOperation as error:  # its exponent has too many digits
+        raise LimitExceeded(limits, "written_digits") from error
+
+
+def _bounded(number: Decimal, limits: Limits) -> Decimal:
+    most = limits.written_digits
+    if abs(number.adjusted()) >= most or (len(str(number)) > most and len(number.as_tuple().digits) > most):
+        raise LimitExceeded(limits, "written_digits")
+    return number
+
+
+def tidy(given: object, limits: Limits) -> Data:
+    """A copy of any Python value as a tree. Raises LimitExceeded, or a Problem for what has no such form."""
+    tidier = _Tidier(limits)
+    try:
+        tree = tidier.node(given, 0, 0)
+    except RecursionError as error:
+        raise LimitExceeded(limits, "depth") from error
+    return Data(tree, tidier.leaves, tidier.numbers)
+
+
+class _Tidier:
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.leaves = self.numbers = self.characters = 0
+        self._keys: dict[str, str] = {}
+
+    def node(self, node: Any, depth: int, prefix: int) -> Tree:
+        """`prefix` is the length of the node's path."""
+        kind = type(node)
+        if kind is str:
+            prefix += len(node)
+            if not node.isascii():
+                node = _text(node)
+            elif len(node) == 10 and day_number(node):
+                self.numbers += 1
+        elif kind is int:
+            self.numbers += 1
+            if node.bit_length() > self.limits.written_digits:
+                _bounded(Decimal(node), self.limits)
+        elif kind is dict or kind is list:
+            if depth >= self.limits.depth:
+                raise LimitExceeded(self.limits, "depth")
+            if node:
+                return (
+                    self._object(node, depth + 1, prefix)
+                    if kind is dict
+                    else self._list(node, depth + 1, prefix)
+                )
+            node = kind()
+        elif kind is Decimal and node.is_finite():
+            self.numbers += 1
+            _bounded(node, self.limits)
+        elif node is not None and kind is not bool:
+            return self.node(_converted(node, self.limits), depth, prefix)
+        self.leaves += 1
+        self.characters += prefix
+        if self.leaves > self.limits.statements:
+            raise LimitExceeded(self.limits, "statements")
+        if self.characters > _SPELLED_OUT * self.limits.size:
+            raise LimitExceeded(self.limits, "size")
+        return node
+
+    def _list(self, given: list[Any], depth: int, prefix: int) -> list[Tree]:
+        return [self.node(element, depth, prefix) for element in given]
+
+    def _object(self, given: dict[Any, Any], depth: int, prefix: int) -> dict[str, Tree]:
+        found: dict[str, Tree] = {}
+        for key, value in given.items():
+            if type(key) is not str or not key.isascii():
+                key = self._key(key)
+            if key in found:
+                raise repeated(key)
+            found[key] = self.node(value, depth, prefix + len(key))
+        return found
+
+    def _key(self, key: Any) -> str:
+        if isinstance(key, str):
+            return self._keys.get(key) or self._keys.setdefault(key, _text(str.__str__(key)))
+        if not is_leaf(value := tidy(key, self.limits).tree) or isinstance(value, list | dict):
+            raise Problem("wrong-type", f"the key {quoted(key)} is a {type(key).__name__}; expected a text")
+        return value if isinstance(value, str) else scalar_text(value)
+
+
+def repeated(key: str, at: int = 0) -> Problem:
+    return Problem("duplicate", f"the key {quoted(key)} is given twice; expected each key once", at)
+
+
+def _text(text: str) -> str:
+    if half := _SURROGATE.search(text):
+        raise Problem(
+            "encoding", f"U+{ord(half[0]):04X} is half of a surrogate pair; expected whole characters"
+        )
+    return normalize("NFC", text)
+
+
+def _converted(value: Any, limits: Limits) -> Any:
+    """One step towards a tree, for what Python programs and their libraries hold."""
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, Integral):
+        return int(value)
+    if isinstance(value, Fraction):
+        try:
+            return Context(limits.written_digits, traps=[Inexact]).divide(value.numerator, value.denominator)
+        except Inexact as error:
+            raise Problem("wrong-type", f"{quoted(value)} has no exact decimal form") from error
+    if isinstance(value, Real | Decimal):
+        number = Decimal(float.__repr__(value) if isinstance(value, float) else str(value))
+        if number.is_infinite():
+            raise Problem("wrong-type", "infinity is no exact number; write it as a text, or as null")
+        return None if number.is_nan() else number
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, list | tuple):
+        return list(value)
+    if type(value).__name__ in ("NAType", "NaTType"):  # how pandas marks a missing value
+        return None
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    if (rows := _frame_rows(value)) is not None:
+        return rows
+    if kind := getattr(getattr(value, "dtype", None), "kind", None):  # NumPy
+        if getattr(value, "ndim", 0):
+            return list(value)
+        if kind == "b":
+            return bool(value)
+        if kind == "M":
+            return None if str(value) == "NaT" else str(value)
+    raise Problem(
+        "wrong-type",
+        f"a value is a {type(value).__name__}; expected what JSON can hold, or a date",
+    )
+
+
+def _frame_rows(frame: Any) -> list[dict[Any, Any]] | None:
+    """The rows of a data frame of pandas, Polars or Arrow. An index counts only if it has a name."""
+    for method in ("to_dicts", "to_pylist"):
+        if hasattr(type(frame), method):
+            return list(getattr(frame, method)())
+    if not hasattr(type(frame), "itertuples"):
+        return None
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index()
+    if frame.columns.has_duplicates:
+        raise repeated(str(frame.columns[frame.columns.duplicated()][0]))
+    columns = []
+    for _, column in frame.items():
+        if column.dtype.kind == "M" and not column.dt.tz and column.dt.normalize().equals(column):
+            column = column.dt.date  # pandas holds a date as its midnight, and prints it as the date
+        columns.append(column.array)  # this keeps a float32, which prints with fewer digits than a float
+    return [dict(zip(frame.columns, cells, strict=True)) for cells in zip(*columns, strict=True)]

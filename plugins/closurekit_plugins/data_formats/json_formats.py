@@ -1,0 +1,80 @@
+"""Any JSON: minified, indented, or one row on each line."""
+
+import json
+import re
+from typing import Any, NoReturn
+
+from closurekit.sdk import DataFormat, Problem, json_text
+
+
+def _no_constant(word: str) -> NoReturn:
+    raise Problem("syntax", f"`{word}` is not JSON; expected a number or null")
+
+
+class PlainJson(DataFormat):
+    name = "plain-json"
+    data_extensions = (".json",)
+    guide = (
+        "Write JSON with no spaces or line breaks between its parts. For example:\n"
+        '{"team":"core","users":[{"id":1,"name":"Ana"},{"id":2,"name":"Bo"}]}'
+    )
+
+    def load(self, text: str) -> Any:
+        try:
+            return self._decoder().decode(text)
+        except json.JSONDecodeError as error:
+            lines = error.msg == "Extra data" and text[error.pos] in "{[" and "\n" in text[: error.pos]
+            raise _syntax(error, "one JSON value, or else the format `jsonl`" if lines else "JSON") from error
+
+    def dump(self, tree: Any) -> str:
+        return json_text(tree)
+
+    def _decoder(self) -> json.JSONDecoder:
+        number = self.number
+        return json.JSONDecoder(
+            parse_float=number, parse_int=number, parse_constant=_no_constant, object_pairs_hook=self.fields
+        )
+
+
+def _syntax(error: json.JSONDecodeError, expected: str) -> Problem:
+    reason = error.msg.removesuffix(" at").removesuffix(" starting")
+    reason = "the text ends too soon" if error.pos >= len(error.doc) else reason[0].lower() + reason[1:]
+    return Problem("syntax", f"{reason}; expected {expected}", error.pos)
+
+
+class PrettyJson(PlainJson):
+    name = "pretty-json"
+    data_extensions = ()  # type: ignore[assignment]
+    guide = (
+        'Write JSON, indented by two spaces. For example:\n{\n  "team": "core",\n  "tags": [\n    "a"\n  ]\n}'
+    )
+
+    def dump(self, tree: Any) -> str:
+        return json_text(tree, indent=2)
+
+
+class JsonLines(PlainJson):
+    name = "jsonl"
+    extensions = (".jsonl",)
+    data_extensions = ()  # type: ignore[assignment]
+    rows_only = True
+    guide = (
+        "Write each row as one JSON object on a line of its own, with no spaces between its parts "
+        'and no list around the rows. For example:\n{"id":1,"name":"Ana"}\n{"id":2,"name":"Bo"}'
+    )
+
+    def load(self, text: str) -> Any:
+        decoder, rows = self._decoder(), []
+        for line in re.finditer(r"[^\r\n]+", text):
+            try:
+                if line[0].strip():
+                    rows.append(decoder.decode(line[0]))
+            except json.JSONDecodeError as error:
+                raise _syntax(error, "one whole JSON value on each line").moved(line.start()) from error
+            except Problem as problem:
+                raise problem.moved(line.start()) from problem
+            self.require("statements", len(rows), line.start())
+        return rows
+
+    def dump(self, tree: Any) -> str:
+        return "\n".join(map(json_text, tree))
