@@ -8,21 +8,32 @@ from closurekit._plugins.contracts.interventions import Array, Intervention, Row
 
 if _TYPE_CHECKING:
     from closurekit._audit.calls import run
+    from closurekit._audit.edits import add_marker, paste_patch, shuffle_words, swap_border, swap_marker
+    from closurekit._audit.inputs import run_inputs
     from closurekit._audit.measure.representation import linear_cka, sufficiency_gap
     from closurekit._audit.reference import Lab, lab
     from closurekit._audit.results import Audit, Experiment, load
+    from closurekit._scan.calls import scan
+    from closurekit._scan.results import Scan
 
 # Imported on first use: a plugin needs only the contracts above, and the engine loads plugins.
 _HOMES = {
     "run": "_audit.calls",
+    "run_inputs": "_audit.inputs",
+    "scan": "_scan.calls",
+    "Scan": "_scan.results",
+    **dict.fromkeys(
+        ["add_marker", "paste_patch", "shuffle_words", "swap_border", "swap_marker"], "_audit.edits"
+    ),
     **dict.fromkeys(["linear_cka", "sufficiency_gap"], "_audit.measure.representation"),
     **dict.fromkeys(["Lab", "lab"], "_audit.reference"),
     **dict.fromkeys(["Audit", "Experiment", "load"], "_audit.results"),
 }
 
 __all__ = [
-    "Array", "Audit", "Experiment", "Game", "Intervention", "Lab", "Model", "Question", "Rows", "Training",
-    "lab", "linear_cka", "load", "run", "sufficiency_gap",
+    "Array", "Audit", "Experiment", "Game", "Intervention", "Lab", "Model", "Question", "Rows", "Scan",
+    "Training", "add_marker", "lab", "linear_cka", "load", "paste_patch", "run", "run_inputs", "scan",
+    "shuffle_words", "sufficiency_gap", "swap_border", "swap_marker",
 ]  # fmt: skip
 
 if not _TYPE_CHECKING:

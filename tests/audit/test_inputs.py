@@ -86,11 +86,10 @@ def test_decimal_commas_are_read_only_when_declared(read):
 FAULTS = {
     "rows.csv:5: the rows are ragged: this one has 5 cells": changed(3, "b,1"),
     "rows.csv:82: the rows are ragged: this one has 2 cells": text() + "1,0",
-    "rows.csv:5: `x2` is NaN": changed(1, "nan"),
     "rows.csv:5: `x2` is inf": changed(1, "1e999"),
-    "rows.csv:5: `x2` is empty": changed(1, ""),
-    "rows.csv:5: `x2` is `N/A`, not a number": changed(1, "N/A"),
-    "rows.csv:5: the decision `label` is missing": changed(3, "NA"),
+    "rows.csv:5: `x2` is `one`, not a plain number": changed(1, "one"),
+    "rows.csv:5: `größe` is `12%`, not a plain number": changed(0, "12%"),
+    "the decision `label` is missing in every row": text([[*row[:3], "NA"] for row in ROWS]),
     "rows.csv:5: the class `Total` of `label` has only this row": changed(3, "Total"),
     "has both `cat` and `Cat`": text([[*r[:3], ["cat", "Cat", "dog"][n % 3]] for n, r in enumerate(ROWS)]),
     "has only one class": text([[*row[:3], "a"] for row in ROWS]),
@@ -165,10 +164,9 @@ def test_a_huge_array_is_refused_from_its_header(read, shape, descr):
     [
         ({"planted": np.ones(7)}, "ragged: `planted` has 7 and `core` has 1,500"),
         ({"core": [[1, 0], [1]]}, "no rectangular array"),
-        ({"harmless": np.where(np.arange(1500) == 9, np.nan, 1)}, r"row 9 \(from 0\): `harmless` is NaN"),
-        ({"harmless": np.ma.masked_equal(np.arange(1500), 3)}, "has masked cells"),
-        ({"harmless": np.full(1500, "a")}, "expected numbers"),
-        ({"y": np.where(np.arange(1500) == 9, np.nan, 1)}, "row 9 .* is missing"),
+        ({"harmless": np.where(np.arange(1500) == 9, np.inf, 1)}, r"row 9 \(from 0\): `harmless` is inf"),
+        ({"harmless": np.full(1500, 1j)}, "expected numbers or text"),
+        ({"y": np.where(np.arange(1500) == 9, np.nan, 1)}, "has only one class"),
         ({"y": np.ones((1500, 2))}, "names 2 columns"),
     ],
 )
@@ -207,7 +205,7 @@ def test_every_mistake_is_reported_in_one_go(cli):
     Path("c.toml").write_text(
         """
         sead = 1
-        interventions = ["flop", {name = "constant", value = "0"}]
+        interventions = ["flop", {name = "constant", value = true}]
         data = {generator = "regime_bits"}
         columns = {shortcut = "shortcat"}
         game = {name = "reconstruct", mask_rate = 85, maks = "spans"}

@@ -48,7 +48,7 @@ def test_the_debt_is_the_one_worked_out_by_hand():
     [
         (12, [12], "reaches_decision", "has reached what the decision needs"),
         (12, range(12), "pretext_only", "may still serve the decision"),
-        (None, [12], "probe_only", "interchangeable cues"),
+        (None, [12], "probe_only", "The decision leans on the shortcut"),
         (None, range(12), "no_reliance", "no reliance"),
         (12, [13], "pretext_only", "next to nothing of the decision"),
     ],

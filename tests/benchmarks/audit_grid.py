@@ -77,7 +77,7 @@ def main():
     assert len(trained["stacked"]) == len(trained["loop"]) == 32
     misses = []
     for (cell, model), weights in zip(trained["stacked"], trained["loop"], strict=True):
-        question = plan.test_set(cell).conditions[0].question
+        question = plan.test_set(cell).question
         bits = -model.log_prob(question)[question.counted].mean() / np.log(2)
         misses.append(bits - plain_bits(weights, question))
     assert abs(np.mean(misses)) < 0.005, "the two must learn equally well"

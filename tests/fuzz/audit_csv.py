@@ -8,7 +8,7 @@ from harness import instrumented, run, scratch_file
 with instrumented():
     from closurekit import InputError
     from closurekit._audit.contract import Columns, OwnData
-    from closurekit._audit.data import dataset
+    from closurekit._audit.data import dataset, roles
     from closurekit._audit.settings import SettingErrors
 
 FILE = scratch_file("rows.csv")
@@ -24,6 +24,8 @@ WORDS = [
     "\r",
     "\ufeff",
     "nan",
+    "NA",
+    "word",
     "1e308",
     "1e-320",
     "TRUE",
@@ -38,10 +40,10 @@ def target(data):
     FILE.write_bytes(data)
     settings = OwnData(decimal=".,"[len(data) % 2], test_share=0.5)
     with suppress(InputError):
-        table = dataset.open_table(FILE, "data", COLUMNS, settings)
-        if chosen := dataset.roles(table, COLUMNS, SettingErrors()):
+        table = dataset.open_table(FILE, "data", COLUMNS.decision)
+        if chosen := roles.roles(table, COLUMNS, SettingErrors()):
             rows = dataset.assemble([table], chosen, settings, np.random.default_rng(0)).test
-            assert np.isfinite((rows.values - rows.fill) / rows.scale).all() and rows.decision.max() > 0
+            assert np.isfinite((rows.filled - rows.fill) / rows.scale).all() and rows.decision.max() > 0
 
 
 run(

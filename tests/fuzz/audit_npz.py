@@ -14,7 +14,7 @@ from harness import instrumented, run, scratch_file
 with instrumented():
     from closurekit import InputError
     from closurekit._audit.contract import Arrays, ArraysContract, Columns, OwnData, Probing, Scoring
-    from closurekit._audit.data import dataset, tables
+    from closurekit._audit.data import dataset, roles, tables
     from closurekit._audit.measure.arrays import score_arrays
     from closurekit._audit.settings import SettingErrors
 
@@ -62,7 +62,7 @@ def target(data):
         with suppress(InputError):
             assert np.isfinite(score_arrays("arrays", arrays, CONTRACT).scores.bits).all()
         table = tables.ArrayTable("data", arrays)
-        if chosen := dataset.roles(table, COLUMNS, SettingErrors()):
+        if chosen := roles.roles(table, COLUMNS, SettingErrors()):
             dataset.assemble([table], chosen, OwnData(test_share=0.5), np.random.default_rng(0))
 
 

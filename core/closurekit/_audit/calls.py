@@ -1,18 +1,19 @@
 """`closurekit.audit.run`: an audit, and its files."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
-from closurekit._audit.engine import as_models, audit_arrays, audit_plans, plans_of, read_contract
+from closurekit._audit.engine import as_models, audit_arrays, audit_plans, files_of, plans_of, read_contract
+from closurekit._audit.measure.row_scores import has_log_prob
 from closurekit._audit.plans import Given
-from closurekit._audit.report.tables import write_grid_csv, write_outcomes_csv
+from closurekit._audit.report.spreadsheets import write_grid_csv, write_outcomes_csv
 from closurekit._audit.results import Audit
 from closurekit._io.executors import open_executor
 from closurekit._io.files import StrPath, dump_row
 from closurekit._io.folder import Draft, drafting
-from closurekit._plugins.contracts.games import Model
+from closurekit._plugins.contracts.games import Encoding
 from closurekit._plugins.registry import Registry
 
 _SUMMARY = "audit.json"
@@ -23,7 +24,7 @@ def run(
     *,
     data: Any = None,
     test_data: Any = None,
-    model: Model | Sequence[Model] | None = None,
+    model: Encoding | Sequence[Encoding] | None = None,
     output: StrPath | None = None,
     jobs: int = 1,
     scheduler: str | None = None,
@@ -40,9 +41,9 @@ def run(
     """
     written, subject, folder = read_contract(contract)
     models = as_models(model)
-    given = Given(folder, data, test_data, bool(models), registry)
+    given = Given(folder, data, test_data, bool(models), registry, all(map(has_log_prob, models)))
     planned = None if "arrays" in written else plans_of(written, subject, given)
-    with nullcontext() if output is None else drafting(output, _SUMMARY) as draft:
+    with audit_folder(output, [contract, *files_of(written, given)]) as draft:
         if planned is None:
             result = audit_arrays(written, subject, given)
         else:
@@ -52,6 +53,15 @@ def run(
         if draft:
             write(result, draft)
     return result
+
+
+@contextmanager
+def audit_folder(output: StrPath | None, inputs: Iterable[object] = ()) -> Iterator[Draft | None]:
+    """The draft of an audit's results, if they are to be written. A clash is refused before any work."""
+    with nullcontext() if output is None else drafting(output, _SUMMARY, inputs=inputs) as draft:
+        if draft:
+            draft.check("outcomes.csv", "grid.csv", "report.html")
+        yield draft
 
 
 def write(result: Audit, draft: Draft) -> None:

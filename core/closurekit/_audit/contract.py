@@ -59,6 +59,7 @@ class Columns(Section):
     target: Names | None = None
     visible: Names | None = None
     ignore: Names = Field(default_factory=list)
+    categorical: Names = Field(default_factory=list)
 
 
 class EncoderSettings(Section):
@@ -119,7 +120,7 @@ class Sweep(Section):
 
 
 class Arrays(Section):
-    unit: Literal["nats", "bits"]
+    unit: Literal["nats", "bits"] | None = None
     files: Annotated[Names, Field(max_length=256)] = Field(default_factory=list)
     target: Literal["discrete", "continuous"] = "discrete"
     intervention: Text = "intervention"

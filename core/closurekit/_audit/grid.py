@@ -53,7 +53,8 @@ def work(task: Task) -> bytes:
     if task.cell is None:
         np.savez(archive, bits=baseline_bits(task.baseline, plan.data, plan.game(), plan.contract))
     else:
-        scored = list(map(plan.test_set(task.cell).score, train_cell(plan, task.cell, task.seeds)))
+        models = train_cell(plan, task.cell, task.seeds)
+        scored = plan.test_set(task.cell).score(models)
         fields: dict[str, Any] = {
             name: np.stack([getattr(one, name) for one in scored]) for name in vars(scored[0])
         }
@@ -101,4 +102,4 @@ def _fingerprint(plan: AuditPlan) -> str:
     contents = [hashlib.sha256(np.ascontiguousarray(part).data).hexdigest() for part in parts]
     versions = versions_of(plan.game(), plan.interventions().values())
     sources = list(map(source_digest, [plan.game(), *plan.interventions().values()]))
-    return repr((plan.contract, plan.data.names, versions, sources, contents))
+    return repr((plan.contract, plan.data.names, plan.data.test.categories, versions, sources, contents))

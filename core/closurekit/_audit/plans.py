@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from closurekit._audit import contract as fields
 from closurekit._audit.contract import ArraysContract, Contract
-from closurekit._audit.data.dataset import Dataset, assemble, open_table, roles
+from closurekit._audit.data.dataset import Dataset, assemble, open_table
 from closurekit._audit.data.generators import DECISION, mixture
+from closurekit._audit.data.roles import roles
 from closurekit._audit.data.tables import ArrayTable
 from closurekit._audit.measure.conditions import TestSet, stream
 from closurekit._audit.settings import Section, SettingErrors, hint, shown
@@ -45,6 +46,8 @@ class Given(NamedTuple):
     test_data: Any = None
     outside_model: bool = False
     registry: Registry | None = None
+    log_prob: bool = True
+    """False if an outside model has none, and so plays no game."""
 
 
 class Cell(NamedTuple):
@@ -139,13 +142,22 @@ def sweep_of(
     return sweep.field, [(value, held | {table: rest | {key: value}}) for value in sweep.values]
 
 
-def plan_of(written: dict[str, Any], given: Given, errors: SettingErrors) -> AuditPlan | None:
-    """One experiment, or None once its errors are noted."""
+def plan_of(
+    written: dict[str, Any], given: Given, errors: SettingErrors, earlier: AuditPlan | None = None
+) -> AuditPlan | None:
+    """One experiment, or None once its errors are noted. It shares the rows of an `earlier` one if it can."""
     before = len(errors.found)
     seed = _header(written, ["data", "columns", "game", "interventions", *_SECTIONS, "sweep"], errors)
     source, columns = _source(written, given, errors)
-    data = _dataset(source, columns, seed, given, errors) if source and columns else None
-    game = _spec(written.get("game", {}))
+    if earlier and (earlier.contract.seed, earlier.contract.data, earlier.contract.columns) == (
+        seed,
+        source,
+        columns,
+    ):
+        data: Dataset | None = earlier.data
+    else:
+        data = _dataset(source, columns, seed, given, errors) if source and columns else None
+    game = _spec(written.get("game", {} if given.log_prob else "reconstruct"))
     sound = _plugin("game", "game", Game, game, given.registry, errors) is not None
     interventions = _interventions(written.get("interventions", []), given.registry, errors)
     parts: dict[str, Any] = {
@@ -254,7 +266,7 @@ def _dataset(
     try:
         if isinstance(source, fields.OwnData):
             truth, split = None, source
-            tables = [open_table(*pair, columns, source) for pair in _own_data(source, given)]
+            tables = [open_table(*pair, columns.decision) for pair in _own_data(source, given)]
         else:
             truth, split = mixture(source), fields.OwnData()
             parts = {"training rows": source.train_rows, "held-out rows": source.test_rows}
@@ -296,17 +308,18 @@ def _rehearse(plan: AuditPlan, errors: SettingErrors) -> None:
     if (models := len(cells) * plan.contract.stability.seeds) > MAX_MODELS:
         errors.add("stability", f"makes {models:,} models, over the limit of {MAX_MODELS:,}")
         return
-    contract = plan.contract
+    mixed = [use.name for use in plan.data.columns if use.categories or use.missing]
+    if mixed and not plan.game().mixed_columns:
+        errors.add("game", f"it takes neither categories nor missing cells, and {shown(mixed[0])} has some")
+        return
     for cell in (cell for cell in cells if cell[:2] == cells[0][:2]):
-        for name, how in plan.interventions().items():
+        try:
+            test_set = plan.test_set(cell)
+        except InputError as error:
+            errors.add("", str(error))
+            continue
+        for name in test_set.interventions:
             try:
-                TestSet(
-                    plan.data,
-                    plan.game(cell.mask),
-                    {name: how},
-                    contract.encoder,
-                    contract.probe,
-                    contract.seed,
-                )
+                test_set.question_after(name)
             except InputError as error:
                 errors.add("", str(error))

@@ -15,7 +15,53 @@ from closurekit._io.schema import Result, check_version
 from closurekit._plugins.contracts.games import Game
 from closurekit._plugins.contracts.interventions import Intervention
 
-Pattern: TypeAlias = Literal["no_reliance", "pretext_only", "probe_only", "reaches_decision", "improves"]
+Pattern: TypeAlias = Literal[
+    "no_reliance", "pretext_only", "probe_only", "confidence_only", "reaches_decision", "improves"
+]
+DebtOf: TypeAlias = Literal["game", "probe"]
+ColumnKind: TypeAlias = Literal["real", "binary", "categorical", "set_aside"]
+
+_LATER_FIELDS = ("debt_of", "columns", "groups", "flipped")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnUse:
+    """What was decided for one column of a table."""
+
+    name: str
+    kind: ColumnKind
+    categories: int
+    missing: int
+    reason: str | None
+    """Why it was set aside."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Group:
+    """The probe's accuracy on the held-out rows of one class that came with one value of the shortcut."""
+
+    decision: str
+    shortcut: str | None
+    """None where the shortcut's values are unknown, or too many to group by."""
+    rows: int
+    iid_probe: float
+    shifted_probe: dict[str, float]
+    worst: bool
+    """Before any intervention. Where all groups are level, none is."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FlippedRow:
+    """A row that the probe got right before an intervention, and wrong after it."""
+
+    intervention: str
+    row: int
+    """Its place in the table or among the inputs, from 0."""
+    decision: str
+    predicted: str
+    before: str | None
+    """The shortcut's cells, or the input itself."""
+    after: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,6 +174,12 @@ class Experiment:
     stability: Stability
     reading: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    # These four are None in a stored result that lacks them.
+    debt_of: DebtOf | None = None
+    """Whose bits these are: those of the model in its game, or the probe's if it has no log-probability."""
+    columns: tuple[ColumnUse, ...] | None = None
+    groups: tuple[Group, ...] | None = None
+    flipped: tuple[FlippedRow, ...] | None = None
 
     def shift(self, intervention: str) -> Shift:
         for shift in self.shifts:
@@ -142,6 +194,14 @@ class Audit(Result):
     sweep: str | None
     """The field that differs between the experiments. Without one, there is one experiment."""
     experiments: tuple[Experiment, ...]
+
+    def as_json(self) -> dict[str, Any]:
+        """A result that was loaded gives back the fields that it was stored with."""
+        whole = super().as_json()
+        for experiment in whole["experiments"]:
+            for name in [name for name in _LATER_FIELDS if experiment[name] is None]:
+                del experiment[name]
+        return whole
 
 
 @cache

@@ -5,7 +5,7 @@ import difflib
 import json
 import os
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar, get_type_hints
 
 import pydantic
@@ -75,14 +75,17 @@ def shown(value: object) -> str:
     return f"`{text}`" if len(text) <= 60 else f"`{text[:57]}...`"
 
 
+def listed(names: Sequence[str], most: int = 12) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
 def hint(name: str, known: Iterable[str]) -> str:
     """What may have been meant by an unknown name."""
     names = list(known)
     by_folded = {other.casefold()[:100]: other for other in names}
     if close := difflib.get_close_matches(name.casefold()[:100], by_folded, n=1, cutoff=0.7):
         return f"did you mean {shown(by_folded[close[0]])}?"
-    more = f" and {len(names) - 12:,} more" if len(names) > 12 else ""
-    return f"expected one of {', '.join(map(shown, names[:12]))}{more}" if names else "expected none"
+    return f"expected one of {listed(list(map(shown, names)))}" if names else "expected none"
 
 
 class SettingErrors:
@@ -102,8 +105,9 @@ class SettingErrors:
         try:
             return kind.model_validate_json(json.dumps(given))
         except pydantic.ValidationError as invalid:
-            for error in invalid.errors():
-                key = next(map(str, error["loc"]), "")
+            # A field that takes either of two types has an error for each, and one is enough.
+            errors = {(next(map(str, e["loc"]), ""), repr(e["input"])): e for e in invalid.errors()}
+            for (key, _), error in errors.items():
                 self.add(".".join(filter(None, (place, key[:60]))), _explain(error, key, kind))
             return None
 

@@ -1,22 +1,34 @@
-"""`audit lab`, `audit init` and `audit run`, and the group that holds them."""
+"""`audit scan`, `audit init`, `audit run` and `audit lab`, and the group that holds them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib import resources
 from pathlib import Path
+from shlex import quote
 from typing import Any, get_args
 
 import click
 
 from closurekit._audit.measure.lab import LabSettings
+from closurekit._audit.results import Pattern
 from closurekit._cli.audit_encoder import encoder_command
 from closurekit._cli.common import FINDING, emit, example, json_option, plugin_option, say
 from closurekit._errors import InputError
 from closurekit._io.files import replacing
 
 
-@click.group("audit", epilog=example("closurekit audit lab", "closurekit audit run contract.toml -o audit"))
+@click.group(
+    "audit",
+    epilog=example(
+        "closurekit audit scan rows.csv --decision label -o scan",
+        "closurekit audit run scan/top-column.toml -o audit",
+    ),
+)
 def audit_command() -> None:
-    """Move a suspected shortcut, and measure what breaks."""
+    """Find the shortcut that a model leans on.
+
+    A shortcut is a cue that gives the answer away in your data and will not hold elsewhere. The audit moves
+    it, leaves all else as it is, and measures what breaks. Start with `scan`.
+    """
 
 
 audit_command.add_command(encoder_command)
@@ -40,19 +52,28 @@ def _lab_options(command: Callable[..., None]) -> Callable[..., None]:
 @audit_command.command("lab", epilog=example("closurekit audit lab --seed 7 --corrected --csv lab.csv"))
 @_lab_options
 @click.option(
-    "--corrected", is_flag=True, help="Add the procedure that pairs rows and keeps the policy in the probe."
+    "--corrected",
+    is_flag=True,
+    help="Also score the same rows before and after, and keep a hidden shortcut hidden from the probe.",
 )
 @click.option(
-    "--csv", "csv_file", metavar="FILE", help="Write the table there too; - prints it as CSV instead."
+    "--csv", "csv_file", metavar="FILE", help="Write the table to FILE as CSV. With -, print the CSV."
 )
 @json_option
 def lab_command(csv_file: str | None, as_json: bool, **settings: Any) -> None:
-    """Run the reference experiment: one shortcut, left visible or masked, and then flipped.
+    """Run the reference experiment on generated bits.
 
-    Losses are in bits per masked core bit, each beside its Bayes floor.
+    A hidden class, the regime, sets the odds of some core bits, and one shortcut bit nearly always equals
+    it. A network learns to restore masked core bits, once with the shortcut visible and once with it
+    hidden. Then the shortcut is flipped. Each loss is in bits per masked bit, and stands beside its floor,
+    the least that any model could reach.
+
+    The defaults are the published ones: those of an essay's section "The interventional compression audit"
+    and its NumPy script.
     """
     from closurekit._audit.reference import lab
-    from closurekit._audit.report.tables import lab_text, write_lab_csv
+    from closurekit._audit.report.spreadsheets import write_lab_csv
+    from closurekit._audit.report.tables import lab_text
 
     if as_json and csv_file == "-":
         raise click.UsageError("--json and --csv - would both print; give --csv a file")
@@ -68,11 +89,16 @@ def lab_command(csv_file: str | None, as_json: bool, **settings: Any) -> None:
 
 @audit_command.command("init", epilog=example("closurekit audit init contract.toml"))
 @click.argument("file", default="contract.toml")
-@click.option("--arrays", is_flag=True, help="For a model that ran elsewhere and saved its arrays.")
+@click.option(
+    "--arrays", is_flag=True, help="Write the contract for a model that saved its outputs as arrays."
+)
 @click.option("--force", is_flag=True, help="Replace a file that exists.")
 @json_option
 def init_command(file: str, arrays: bool, force: bool, as_json: bool) -> None:
-    """Write a commented prediction contract to FILE (contract.toml; - prints it)."""
+    """Write a commented contract to start from.
+
+    A contract is a TOML file that states one experiment. FILE is contract.toml by default, and - prints it.
+    """
     if file != "-" and Path(file).exists() and not force:
         raise InputError(f"{file} exists; choose another name, or give --force")
     template = resources.files("closurekit._audit") / ("arrays.toml" if arrays else "contract.toml")
@@ -86,31 +112,94 @@ def init_command(file: str, arrays: bool, force: bool, as_json: bool) -> None:
         say(f"Wrote {file}. Edit it, then: closurekit audit run {file} -o audit", note=True)
 
 
+def _limit(_: click.Context, __: click.Parameter, limit: float | None) -> float | None:
+    if limit is not None and not limit >= 0:
+        raise click.BadParameter("expected a number that is 0 or more")
+    return limit
+
+
+def _share(context: click.Context, parameter: click.Parameter, share: float | None) -> float | None:
+    if share is not None and share >= 1:
+        raise click.BadParameter("accuracy runs from 0 to 1, so expected a number below 1, such as 0.1")
+    return _limit(context, parameter, share)
+
+
+def _patterns(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> set[str]:
+    choice = click.Choice(get_args(Pattern))
+    return {choice.convert(name.strip(), parameter, context) for one in given for name in one.split(",")}
+
+
+_max_probe_drop = click.option(
+    "--max-probe-drop",
+    type=float,
+    callback=_share,
+    metavar="SHARE",
+    help="Exit with 1 if the probe loses more accuracy than this, such as 0.1.",
+)
+
+
+def _over(what: str, value: float, flag: str, limit: float | None) -> list[str]:
+    return [f"{what} is {value:.3g}, over {flag} {limit:g}"] if limit is not None and value > limit else []
+
+
+def _gate(findings: Iterable[str]) -> None:
+    if text := "\n".join(findings):
+        say(text, note=True)
+        click.get_current_context().exit(FINDING)
+
+
 @audit_command.command(
     "run",
     epilog=example(
         "closurekit audit run contract.toml -o audit",
-        "closurekit audit run contract.toml --jobs 4 --max-debt 0.05",
+        "closurekit audit run contract.toml --max-probe-drop 0.1 --fail-on reaches_decision",
     ),
 )
 @click.argument("contract")
 @click.option(
-    "-o", "--output", metavar="DIR", help="Write JSON, CSV and report.html there; a stopped run resumes."
+    "-o",
+    "--output",
+    metavar="DIR",
+    help="Write JSON, CSV and report.html to DIR. A stopped run resumes from it.",
 )
-@click.option("--max-debt", type=float, metavar="BITS", help="Exit with 1 if a debt is larger.")
+@_max_probe_drop
 @click.option(
-    "--jobs", type=click.IntRange(min=1), default=1, show_default=True, help="Processes to train on."
+    "--fail-on",
+    multiple=True,
+    callback=_patterns,
+    metavar="PATTERNS",
+    help=f"Exit with 1 on one of these patterns, given with commas: {', '.join(get_args(Pattern))}.",
 )
-@click.option("--scheduler", metavar="ADDRESS", help="Train on the Dask cluster there.")
+@click.option(
+    "--max-debt",
+    type=float,
+    callback=_limit,
+    metavar="BITS",
+    help="Exit with 1 if a debt is larger than this.",
+)
+@click.option(
+    "--jobs", type=click.IntRange(min=1), default=1, show_default=True, help="Train on this many processes."
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Train on the Dask cluster at this address.")
 @plugin_option
 @json_option
-def run_command(contract: str, max_debt: float | None, as_json: bool, **options: Any) -> None:
-    """Run the prediction contract CONTRACT, and report the four outcomes."""
-    from closurekit._audit.calls import run
-    from closurekit._audit.report.tables import audit_text
+def run_command(
+    contract: str,
+    max_probe_drop: float | None,
+    fail_on: set[str],
+    max_debt: float | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Run the experiment that CONTRACT states.
 
-    if max_debt is not None and not max_debt >= 0:
-        raise click.BadParameter("expected 0 or more bits", param_hint="--max-debt")
+    It trains a network, moves the suspected shortcut in held-out rows, and reports what changes. The debt is
+    the rise in the network's log-loss. The probe is a linear classifier that reads the decision from the
+    network's representation.
+    """
+    from closurekit._audit.calls import run
+    from closurekit._audit.report.tables import audit_text, heading
+
     result = run(contract, progress=True, **options)
     if as_json:
         emit(result.as_json())
@@ -118,7 +207,77 @@ def run_command(contract: str, max_debt: float | None, as_json: bool, **options:
         say(audit_text(result))
     if options["output"] is not None:
         say(f"Wrote {Path(options['output'], 'report.html')}", note=True)
-    debt = max(shift.debt_bits.value for experiment in result.experiments for shift in experiment.shifts)
-    if max_debt is not None and debt > max_debt:
-        say(f"A debt of {debt:.3g} bits is over --max-debt {max_debt:g}", note=True)
-        click.get_current_context().exit(FINDING)
+    findings = []
+    for experiment in result.experiments:
+        for shift in experiment.shifts:
+            under = " with ".join(
+                filter(None, [f"Under `{shift.intervention}`", heading(result, experiment)])
+            )
+            findings += _over(f"{under} the debt", shift.debt_bits.value, "--max-debt", max_debt)
+            drop = shift.probe_drop.value
+            findings += _over(f"{under} the probe's drop", drop, "--max-probe-drop", max_probe_drop)
+            if shift.pattern in fail_on and not shift.control:
+                findings.append(f"{under} the pattern is {shift.pattern}, which --fail-on names")
+    _gate(findings)
+
+
+@audit_command.command("scan", epilog=example("closurekit audit scan rows.csv --decision label -o scan"))
+@click.argument("file")
+@click.option("--decision", required=True, metavar="COLUMN", help="This column holds the class to predict.")
+@click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave this column out.")
+@click.option(
+    "--categorical",
+    multiple=True,
+    metavar="COLUMN",
+    help="Read this column as categories, even if it holds numbers.",
+)
+@click.option(
+    "--group",
+    "groups",
+    multiple=True,
+    metavar="COLUMNS",
+    help="Move these columns, given with commas, as one.",
+)
+@click.option(
+    "--decimal",
+    type=click.Choice([".", ","]),
+    default=".",
+    show_default=True,
+    help="Numbers have this decimal mark.",
+)
+@click.option("--seed", type=int, default=0, show_default=True, help="This seeds the split and the training.")
+@click.option(
+    "-o",
+    "--output",
+    metavar="DIR",
+    help="Write JSON, CSV, report.html and a contract for the top column to DIR.",
+)
+@_max_probe_drop
+@json_option
+def scan_command(file: str, max_probe_drop: float | None, as_json: bool, **options: Any) -> None:
+    """Rank a table's columns by how much a decision leans on each.
+
+    FILE is a CSV, Parquet or .npz file. A small network learns a representation of its rows, and a probe,
+    which is a linear classifier, reads the decision from that. Each column in turn is then swapped between
+    held-out rows, and the columns are ranked by the accuracy that the probe loses.
+
+    --ignore, --categorical and --group may be repeated, and take patterns such as "pixel_*".
+    """
+    from closurekit._scan.calls import scan
+    from closurekit._scan.report import scan_text
+
+    result = scan(file, progress=True, **options)
+    if as_json:
+        emit(result.as_json())
+    else:
+        say(scan_text(result, with_contract=options["output"] is None))
+    if (folder := options["output"]) is not None:
+        say(f"Wrote {Path(folder, 'report.html')}. To examine the top column, run:", note=True)
+        say(f"  closurekit audit run {quote(str(Path(folder, 'top-column.toml')))} -o audit", note=True)
+    _gate(
+        finding
+        for one in result.columns
+        for finding in _over(
+            f"The drop for `{one.column}`", one.probe_drop.value, "--max-probe-drop", max_probe_drop
+        )
+    )

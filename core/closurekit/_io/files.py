@@ -33,6 +33,7 @@ _RUNS = {
         "scores.jsonl scores.csv summary.csv curves.csv scored-worlds.jsonl unusable.jsonl report.html",
     ),
     "audit.json": ("`audit run`", "outcomes.csv grid.csv report.html"),
+    "scan.json": ("`audit scan`", "columns.csv top-column.toml report.html"),
     "effects.json": ("`audit encoder`", "outcomes.jsonl replies.jsonl"),
     "recovery.json": ("`read`", "readings.jsonl replies.jsonl"),
 }

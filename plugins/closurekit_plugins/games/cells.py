@@ -1,4 +1,4 @@
-"""Predicting cells: a Bernoulli for a binary column, a Gaussian for a real one."""
+"""Predicting cells: a Bernoulli for a binary column, a Gaussian for a real one, a softmax for categories."""
 
 from dataclasses import dataclass, replace
 
@@ -7,7 +7,8 @@ import numpy as np
 from closurekit.audit import Array, Question, Rows, Training
 from closurekit_plugins.games import networks
 from closurekit_plugins.games.descent import Batch, Objective
-from closurekit_plugins.games.networks import Network, Scaling, Weights
+from closurekit_plugins.games.networks import Network, Scaling, Weights, in_blocks
+from closurekit_plugins.games.slots import Slots
 
 LEAST_VARIANCE = 0.01
 """As a share of a column's own variance. Without it a perfect fit would earn infinitely many bits."""
@@ -16,21 +17,22 @@ LEAST_VARIANCE = 0.01
 class CellObjective(Objective):
     """Log-loss over the counted cells. A batch is (inputs, centred targets, 1 where counted)."""
 
-    def __init__(self, inputs: int, binary: Array, *, frozen: bool = False) -> None:
-        self.inputs, self.binary, self.frozen = inputs, binary, frozen
-        self.all_binary = bool(binary.all())
+    def __init__(self, inputs: Slots, outputs: Slots, binary: Array, *, frozen: bool = False) -> None:
+        self.inputs, self.outputs, self.frozen = inputs, outputs, frozen
+        self.binary = outputs.repeated(binary)
+        self.all_binary = bool(binary.all()) and not outputs.mixed
 
     def initial(self, training: Training, rng: np.random.Generator) -> Weights:
-        encoder = networks.new_layer("encoder", self.inputs, training.encoder_units, training, rng)
-        return encoder | networks.new_decoder("decoder", len(self.binary), training, rng)
+        encoder = networks.new_layer("encoder", self.inputs.width, training.encoder_units, training, rng)
+        return encoder | networks.new_decoder("decoder", self.outputs.width, training, rng)
 
     def gradients(self, weights: Weights, batch: Batch) -> Weights:
         inputs, targets, counted = batch
         code = networks.squash(weights, "encoder", inputs)
         outputs, hidden = networks.decode(weights, "decoder", code)
         slope = self._expected(outputs)
-        slope -= targets
-        slope *= counted
+        slope -= self.outputs.one_hot(targets)
+        slope *= self.outputs.repeated(counted)
         gradients, slope = networks.decoder_gradients(weights, "decoder", code, hidden, slope)
         if not self.frozen:
             gradients |= networks.squash_gradients("encoder", inputs, code, slope)
@@ -43,7 +45,10 @@ class CellObjective(Objective):
         bits: Array = np.multiply(outputs, 0.5, out=outputs if self.all_binary else None)
         np.tanh(bits, out=bits)
         bits *= 0.5
-        return bits if self.all_binary else np.where(self.binary, bits, outputs)
+        means = bits if self.all_binary else np.where(self.binary, bits, outputs)
+        if self.outputs.mixed:
+            means[..., self.outputs.first :] = np.exp(self.outputs.log_softmax(outputs))
+        return means
 
 
 @dataclass(frozen=True)
@@ -53,20 +58,49 @@ class CellModel(Network):
     variance: Array
     """Of a real column around its prediction, in the networks' units."""
 
-    def outputs(self, question: Question) -> Array:
-        return networks.decode(self.weights, "decoder", self.encode(question.inputs))[0]
+    def outputs(self, inputs: Array) -> tuple[Array, Array]:
+        """Each plain cell's output, with 0 for a categorical one, and each category's log-probability."""
+        slots, outputs = self.target.slots, networks.decode(self.weights, "decoder", self.encode(inputs))[0]
+        if not slots.mixed:
+            return outputs, outputs[:, :0]
+        plain = np.zeros((len(inputs), len(self.binary)))
+        plain[:, slots.plain] = outputs[:, : slots.first]
+        return plain, slots.log_softmax(outputs)
 
     def log_prob(self, question: Question) -> Array:
-        outputs = self.outputs(question)
-        bernoulli = question.target * outputs - np.logaddexp(0, outputs)
-        misses = (self.target(question.target) - outputs) ** 2 / self.variance
-        gaussian = -0.5 * (misses + np.log(2 * np.pi * self.variance)) - np.log(self.target.scale)
-        logs: Array = np.where(self.binary, bernoulli, gaussian)
-        return logs
+        return in_blocks(self._log_prob, self.target.slots.width, question.inputs, question.target)
 
     def correct(self, question: Question) -> Array:
-        hits: Array = (self.outputs(question) > 0) == (question.target > 0.5)
-        return np.where(self.binary, hits, np.nan)
+        return in_blocks(self._correct, self.target.slots.width, question.inputs, question.target)
+
+    def _log_prob(self, inputs: Array, target: Array) -> Array:
+        outputs, categories = self.outputs(inputs)
+        misses = (self.target(target) - outputs) ** 2 / self.variance
+        logs: Array = -0.5 * (misses + np.log(2 * np.pi * self.variance)) - np.log(self.target.scale)
+        logits = outputs[:, self.binary]
+        logs[:, self.binary] = target[:, self.binary] * logits - np.logaddexp(0, logits)
+        logs[:, self.target.slots.categorical] = self._of_truth(categories, target)
+        return logs
+
+    def _correct(self, inputs: Array, target: Array) -> Array:
+        slots, (outputs, categories) = self.target.slots, self.outputs(inputs)
+        hits = np.where(self.binary, (outputs > 0) == (target > 0.5), np.nan)
+        if slots.mixed:
+            best = np.maximum.reduceat(categories, slots.starts, axis=1)
+            hits[:, slots.categorical] = self._of_truth(categories, target) == best
+        return hits
+
+    def _of_truth(self, categories: Array, target: Array) -> Array:
+        slots = self.target.slots
+        return np.take_along_axis(categories, slots.starts + target[:, slots.categorical].astype(int), axis=1)
+
+
+def without_missing(question: Question) -> Question:
+    """Leave the target's missing cells out of the loss. They hold 0, which is valid in any column."""
+    if (known := ~np.isnan(question.target)).all():
+        return question
+    counted = known if question.counted is None else known & question.counted
+    return replace(question, target=np.where(known, question.target, 0), counted=counted)
 
 
 def sample(rows: Rows, shown: Array, rng: np.random.Generator) -> tuple[Rows, Array, Array]:
@@ -84,7 +118,8 @@ def cell_model(
     cells = model.target(practice.target)
     counted = np.ones(cells.shape) if practice.counted is None else practice.counted
     with np.errstate(all="ignore"):
-        errors = ((cells - model.outputs(practice)) ** 2 * counted).sum(axis=0)
+        means = in_blocks(lambda inputs: model.outputs(inputs)[0], model.target.slots.width, practice.inputs)
+        errors = ((cells - means) ** 2 * counted).sum(axis=0)
     variance = np.maximum((errors + 1) / (counted.sum(axis=0) + 1), LEAST_VARIANCE)
     # A column of counts is known only to its smallest step. Without that allowance, a column that is
     # nearly always 0 would charge thousands of bits for one stray value, and drown the debt in noise.

@@ -10,11 +10,12 @@ from pydantic import Field
 from closurekit import InputError
 from closurekit.audit import Array, Game, Model, Question, Rows, Training
 from closurekit_plugins.games import networks
-from closurekit_plugins.games.cells import CellObjective, cell_model, sample
+from closurekit_plugins.games.cells import CellObjective, cell_model, sample, without_missing
 from closurekit_plugins.games.contrast import Picker, check_room, key_units, others
 from closurekit_plugins.games.descent import Batch, Objective, Streams, descend
 from closurekit_plugins.games.masks import Count
-from closurekit_plugins.games.networks import NEUTRAL, Scaling, Weights, centre
+from closurekit_plugins.games.networks import Scaling, Weights, centre
+from closurekit_plugins.games.slots import Slots
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +23,7 @@ class Future(Game):
     """The target columns are a sequence, `step_columns` to a step. Other visible columns come with it."""
 
     name = "future"
+    mixed_columns = True
     context_steps: Count = 3
     horizon: Count = 1
     step_columns: Count = 1
@@ -50,10 +52,12 @@ class Future(Game):
 
     def ask(self, rows: Rows, shown: Array, second: Array, rng: np.random.Generator) -> Question:
         inputs = shown[:, list(self.context(rows))]
-        if self.negatives:
-            check_room(len(shown), self.negatives, self.step_columns)
-            return Question(inputs=inputs, target=Candidates(self, rows).draw(np.arange(len(shown)), rng))
-        return Question(inputs=inputs, target=rows.values[:, list(self.target(rows))])
+        if not self.negatives:
+            return without_missing(Question(inputs=inputs, target=rows.values[:, list(self.target(rows))]))
+        check_room(len(shown), self.negatives, Slots(rows, self.target(rows)).width)
+        candidates = Candidates(self, rows)
+        drawn = candidates.draw(np.arange(len(shown)), rng)
+        return Question(inputs=inputs, target=drawn, counted=candidates.known)
 
     def train(self, rows: Rows, shown: Array, training: Training, seeds: Sequence[int]) -> Sequence[Model]:
         streams = [np.random.default_rng(seed) for seed in seeds]
@@ -73,8 +77,18 @@ class Candidates:
 
     def __init__(self, game: Future, rows: Rows) -> None:
         self.game, self.step = game, game.context_steps + game.horizon - 1
-        self.sequences = rows.values[:, game.steps(rows)]
-        alike = rows.shortcut_values * (game.negatives_from == "same_shortcut")
+        steps, filled = game.steps(rows), rows.filled
+        self.sequences = filled[:, steps]
+        known = ~np.isnan(rows.values[:, steps[self.step]]).all(axis=1, keepdims=True)
+        self.known = None if known.all() else known
+        """Whether a row has a true step to pick, (rows, 1)."""
+        kinds = {tuple(rows.categories[column] for column in step) for step in steps}
+        if game.negatives_from == "other_steps" and len(kinds) > 1:
+            raise InputError(
+                "negatives_from `other_steps` needs steps with the same categories; "
+                "name them all with one pattern in columns.categorical"
+            )
+        alike = filled[:, list(rows.shortcut)] * (game.negatives_from == "same_shortcut")
         _, group, sizes = np.unique(alike, axis=0, return_inverse=True, return_counts=True)
         group = group.ravel()
         if np.median(sizes[group]) < 2:
@@ -97,13 +111,16 @@ class Candidates:
 class PredictStep(CellObjective):
     def __init__(self, game: Future, rows: Rows, shown: Array) -> None:
         context, target = list(game.context(rows)), list(game.target(rows))
-        super().__init__(len(context), rows.binary[target])
-        self.shown = centre(rows, shown).take(context, axis=1) + NEUTRAL
+        super().__init__(Slots(rows, context), Slots(rows, target), rows.binary[target])
+        self.shown = centre(rows, shown).take(context, axis=1)
         self.truth = centre(rows, rows.values).take(target, axis=1)
+        self.known = (~np.isnan(rows.values[:, target])).astype(np.float32)
 
     def draw(self, chosen: Array, streams: Streams) -> Batch:
-        targets = self.truth.take(chosen, axis=0)
-        return self.shown.take(chosen, axis=0), targets, np.ones_like(targets)
+        inputs, targets, counted = (
+            part.take(chosen, axis=0) for part in (self.shown, self.truth, self.known)
+        )
+        return self.inputs.read(inputs), targets, counted
 
 
 class PickStep(Objective):
@@ -111,21 +128,25 @@ class PickStep(Objective):
 
     def __init__(self, game: Future, rows: Rows, shown: Array) -> None:
         self.candidates, self.scaling = Candidates(game, rows), Scaling.of(rows, game.target(rows))
-        self.shown = centre(rows, shown).take(game.context(rows), axis=1) + NEUTRAL
+        self.shown = centre(rows, shown).take(game.context(rows), axis=1)
+        self.inputs = Slots(rows, game.context(rows))
 
     def initial(self, training: Training, rng: np.random.Generator) -> Weights:
         return (
-            networks.new_layer("encoder", self.shown.shape[1], training.encoder_units, training, rng)
+            networks.new_layer("encoder", self.inputs.width, training.encoder_units, training, rng)
             | networks.new_decoder("decoder", key_units(training), training, rng)
-            | networks.new_layer("key", len(self.scaling.fill), key_units(training), training, rng)
+            | networks.new_layer("key", self.scaling.slots.width, key_units(training), training, rng)
         )
 
     def draw(self, chosen: Array, streams: Streams) -> Batch:
         drawn = np.stack([self.candidates.draw(*pair) for pair in zip(chosen, streams, strict=True)])
-        return self.shown.take(chosen, axis=0), self.scaling(drawn).astype(np.float32)
+        inputs = self.inputs.read(self.shown.take(chosen, axis=0))
+        batch = inputs, self.scaling.slots.one_hot(self.scaling(drawn).astype(np.float32))
+        known = self.candidates.known
+        return batch if known is None else (*batch, known.take(chosen, axis=0))
 
     def gradients(self, weights: Weights, batch: Batch) -> Weights:
-        inputs, candidates = batch
+        inputs, candidates, *known = batch
         models, count, choices, width = candidates.shape
         code = networks.squash(weights, "encoder", inputs)
         query, hidden = networks.decode(weights, "decoder", code)
@@ -135,6 +156,8 @@ class PickStep(Objective):
         slope = np.exp(networks.log_softmax((keys @ query[..., None])[..., 0]))
         slope[..., 0] -= 1
         slope /= count
+        if known:
+            slope *= known[0]
         by_query = (slope[..., None, :] @ keys)[..., 0, :]
         by_key = (slope[..., None] * query[..., None, :]).reshape(flat_keys.shape)
         gradients, by_code = networks.decoder_gradients(weights, "decoder", code, hidden, by_query)
@@ -148,6 +171,6 @@ class StepPicker(Picker):
 
     def scores(self, question: Question) -> Array:
         query, _ = networks.decode(self.weights, "decoder", self.encode(question.inputs))
-        keys = networks.squash(self.weights, "key", self.target(question.target))
+        keys = networks.squash(self.weights, "key", self.target.slots.one_hot(self.target(question.target)))
         scores: Array = np.vecdot(keys, query[:, None])
         return scores

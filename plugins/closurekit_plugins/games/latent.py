@@ -12,7 +12,7 @@ from closurekit_plugins.games import networks
 from closurekit_plugins.games.cells import CellModel, sample
 from closurekit_plugins.games.descent import Batch, Objective, Streams, descend, resume, stack
 from closurekit_plugins.games.masks import Masking
-from closurekit_plugins.games.networks import NEUTRAL, Weights
+from closurekit_plugins.games.networks import Weights
 from closurekit_plugins.games.reconstruct import MaskedCells, Reconstruct
 
 
@@ -21,6 +21,7 @@ class Latent(Masking, Game):
     """Its bits come from a read-out of the masked cells, fitted once the encoder is frozen."""
 
     name = "latent"
+    mixed_columns = True
     own_loss = "latent_mse"
     momentum: Annotated[float, Field(ge=0, le=1)] = 0.99
     prevent_collapse: Literal["standardise", "none"] = "standardise"
@@ -66,7 +67,7 @@ class FollowTeacher(Objective):
 
     def draw(self, chosen: Array, streams: Streams) -> Batch:
         inputs, truth, masked = self.cells.draw(chosen, streams)
-        return inputs, self.cells.seen(truth * masked) + NEUTRAL
+        return inputs, self.cells.seen(truth * masked)
 
     def gradients(self, weights: Weights, batch: Batch) -> Weights:
         inputs, hidden_part = batch
@@ -86,7 +87,7 @@ class FollowTeacher(Objective):
 def teach(model: CellModel, places: Array, question: Question) -> Array:
     """The teacher's view of the masked cells. It is made from the targets, which no intervention reaches."""
     hidden_part = (model.target(question.target) * question.counted) @ places
-    return networks.squash(model.weights, "teacher", hidden_part + NEUTRAL)
+    return networks.squash(model.weights, "teacher", model.scaling.slots.read(hidden_part))
 
 
 @dataclass(frozen=True)

@@ -4,38 +4,50 @@ Every array has a leading axis of models: inputs are (models, rows, columns), a 
 (models, inputs, outputs). One NumPy call then serves all models, which is where the speed comes from.
 """
 
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
 from closurekit.audit import Array, Rows, Training
+from closurekit_plugins.games.slots import Slots
 
 Weights: TypeAlias = dict[str, Array]
 
-NEUTRAL = 0.5
-"""What a network reads in a hidden cell. A binary column is read as 0 and 1, on either side of it."""
+_CELLS_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True)
 class Scaling:
-    """Takes some columns to the networks' units, in which a hidden cell is 0."""
+    """Takes some columns to the networks' units, in which a hidden or missing cell is 0."""
 
     fill: Array
     scale: Array
+    slots: Slots
 
     @classmethod
-    def of(cls, rows: Rows, columns: tuple[int, ...]) -> "Scaling":
-        return cls(rows.fill[list(columns)], rows.scale[list(columns)])
+    def of(cls, rows: Rows, columns: Sequence[int]) -> "Scaling":
+        return cls(rows.fill[list(columns)], rows.scale[list(columns)], Slots(rows, columns))
 
     def __call__(self, cells: Array) -> Array:
-        centred: Array = (cells - self.fill) / self.scale
+        centred: Array = cells - self.fill
+        centred /= self.scale
+        centred[np.isnan(centred)] = 0
         return centred
 
 
 def centre(rows: Rows, values: Array) -> Array:
     """A whole table in the networks' units, ready for training."""
-    return np.ascontiguousarray(Scaling(rows.fill, rows.scale)(values), dtype=np.float32)
+    return np.ascontiguousarray(Scaling.of(rows, range(len(rows.fill)))(values), dtype=np.float32)
+
+
+def in_blocks(work: Callable[..., Array], slots: int, *tables: Array) -> Array:
+    """Apply `work` to a stretch of rows at a time, so that no long table is ever widened whole."""
+    step = max(_CELLS_AT_ONCE // slots, 1)
+    starts = range(0, len(tables[0]), step)
+    return np.concatenate([work(*(table[start : start + step] for table in tables)) for start in starts])
 
 
 def new_layer(name: str, inputs: int, outputs: int, training: Training, rng: np.random.Generator) -> Weights:
@@ -108,4 +120,7 @@ class Network:
     unit = "nats"
 
     def encode(self, inputs: Array) -> Array:
-        return squash(self.weights, "encoder", self.scaling(inputs) + NEUTRAL)
+        def code(cells: Array) -> Array:
+            return squash(self.weights, "encoder", self.scaling.slots.read(self.scaling(cells)))
+
+        return in_blocks(code, self.scaling.slots.width * math.prod(inputs.shape[1:-1]), inputs)

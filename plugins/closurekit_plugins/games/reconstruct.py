@@ -7,26 +7,29 @@ from typing import Literal
 import numpy as np
 
 from closurekit.audit import Array, Game, Model, Question, Rows, Training
-from closurekit_plugins.games.cells import CellModel, CellObjective, cell_model, sample
+from closurekit_plugins.games.cells import CellModel, CellObjective, cell_model, sample, without_missing
 from closurekit_plugins.games.descent import Batch, Streams, descend
 from closurekit_plugins.games.masks import Masking, Masks
-from closurekit_plugins.games.networks import NEUTRAL, Weights, centre
+from closurekit_plugins.games.networks import Weights, centre
+from closurekit_plugins.games.slots import Slots
 
 
 @dataclass(frozen=True, kw_only=True)
 class Reconstruct(Masking, Game):
     name = "reconstruct"
+    mixed_columns = True
     loss_on: Literal["masked", "all"] = "masked"
 
     def ask(self, rows: Rows, shown: Array, second: Array, rng: np.random.Generator) -> Question:
         masked = Masks(self, rows).draw(len(shown), [rng])[0]
         visible, target = list(rows.visible), list(rows.target)
-        return Question(
+        question = Question(
             inputs=np.where(masked, rows.fill, shown)[:, visible],
             target=rows.values[:, target],
             masked=masked[:, visible],
             counted=masked[:, target] if self.loss_on == "masked" else None,
         )
+        return without_missing(question)
 
     def train(self, rows: Rows, shown: Array, training: Training, seeds: Sequence[int]) -> Sequence[Model]:
         streams = [np.random.default_rng(seed) for seed in seeds]
@@ -35,7 +38,8 @@ class Reconstruct(Masking, Game):
 
     def finish(self, weights: Weights, rows: Rows, shown: Array, rng: np.random.Generator) -> CellModel:
         """Make a model of weights that were trained on MaskedCells."""
-        kept = {name: weights[name][:, list(rows.target)] for name in ("decoder", "decoder bias")}
+        slots = Slots(rows, range(len(rows.fill))).of(rows.target)
+        kept = {name: weights[name][:, slots] for name in ("decoder", "decoder bias")}
         practice = self.ask(*sample(rows, shown, rng), rng)
         return cell_model(weights | kept, rows, rows.visible, rows.target, practice)
 
@@ -49,24 +53,28 @@ class MaskedCells(CellObjective):
     def __init__(self, game: Reconstruct, rows: Rows, shown: Array, *, frozen: bool = False) -> None:
         self.masks = Masks(game, rows)
         is_target = np.isin(np.arange(len(rows.binary)), rows.target)
-        super().__init__(len(rows.visible), rows.binary | ~is_target, frozen=frozen)
+        every = Slots(rows, range(len(is_target)))
+        super().__init__(Slots(rows, rows.visible), every, rows.binary | ~is_target, frozen=frozen)
         self.always = None if game.loss_on == "masked" else is_target.astype(np.float32)
         self.visible = None if rows.visible == tuple(range(len(is_target))) else list(rows.visible)
         self.shown = centre(rows, shown)
-        same = np.array_equal(shown[:, is_target], rows.values[:, is_target])
+        same = (shown == rows.filled).all(axis=0)[is_target].all()
         self.truth = None if same else centre(rows, rows.values)
+        missing = np.isnan(rows.values)
+        self.known = ~missing if missing.any() else None
 
     def draw(self, chosen: Array, streams: Streams) -> Batch:
         masked = self.masks.draw(chosen.shape[1], streams).astype(np.float32)
         shown = self.shown.take(chosen, axis=0)
         inputs = 1 - masked
         inputs *= shown
-        inputs += NEUTRAL
+        counted = masked if self.always is None else np.broadcast_to(self.always, masked.shape)
         return (
             self.seen(inputs),
             shown if self.truth is None else self.truth.take(chosen, axis=0),
-            masked if self.always is None else np.broadcast_to(self.always, masked.shape),
+            counted if self.known is None else counted * self.known.take(chosen, axis=0),
         )
 
     def seen(self, cells: Array) -> Array:
-        return cells if self.visible is None else cells.take(self.visible, axis=-1)
+        """The encoder's inputs, from centred cells of every column."""
+        return self.inputs.read(cells if self.visible is None else cells.take(self.visible, axis=-1))

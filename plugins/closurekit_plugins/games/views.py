@@ -12,7 +12,8 @@ from closurekit_plugins.games import networks
 from closurekit_plugins.games.contrast import Picker, check_room, key_units, others
 from closurekit_plugins.games.descent import Batch, Objective, Streams, descend
 from closurekit_plugins.games.masks import Masking, Masks
-from closurekit_plugins.games.networks import NEUTRAL, Scaling, Weights, centre
+from closurekit_plugins.games.networks import Scaling, Weights, centre
+from closurekit_plugins.games.slots import Slots
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +22,7 @@ class Views(Masking, Game):
 
     name = "views"
     two_views = True
+    mixed_columns = True
     augment: Annotated[Sequence[Literal["mask", "noise", "redraw_shortcut"]], Field(min_length=1)] = ("mask",)
     noise: Annotated[float, Field(gt=0, le=100)] = 0.5
     negatives: Annotated[int, Field(ge=1, le=1024)] = 15
@@ -31,9 +33,9 @@ class Views(Masking, Game):
         return tuple(column for column in rows.target if column not in rows.shortcut)
 
     def ask(self, rows: Rows, shown: Array, second: Array, rng: np.random.Generator) -> Question:
-        check_room(len(shown), self.negatives, len(rows.visible))
-        everyone, scaling = np.arange(len(shown)), Scaling(rows.fill, rows.scale)
+        everyone, scaling = np.arange(len(shown)), Scaling.of(rows, range(len(rows.fill)))
         back = Scaling.of(rows, rows.visible)
+        check_room(len(shown), self.negatives, len(rows.visible))
         one, other = (
             Augmenter(self, rows, scaling(table)).view(everyone[None], [rng])[0] * back.scale + back.fill
             for table in (shown, second)
@@ -44,22 +46,24 @@ class Views(Masking, Game):
     def train(self, rows: Rows, shown: Array, training: Training, seeds: Sequence[int]) -> Sequence[Model]:
         streams = [np.random.default_rng(seed) for seed in seeds]
         trained = descend(ViewAgreement(self, rows, shown), len(shown), training, streams)
+        scaling = Scaling.of(rows, rows.visible)
         for weights in trained:  # from centred inputs to those that every network reads
-            weights["encoder bias"] -= NEUTRAL * weights["encoder"].sum(axis=0)
-        return [ViewPicker(weights, Scaling.of(rows, rows.visible), self.temperature) for weights in trained]
+            weights["encoder bias"] -= (scaling.slots.neutral[:, None] * weights["encoder"]).sum(axis=0)
+        return [ViewPicker(weights, scaling, self.temperature) for weights in trained]
 
 
 class Augmenter:
     def __init__(self, game: Views, rows: Rows, centred: Array) -> None:
         self.game, self.rows, self.centred, self.masks = game, rows, centred, Masks(game, rows)
+        self.noisy = [column for column in rows.target if not rows.categories[column]]
 
     def view(self, chosen: Array, streams: Streams) -> Array:
         """One view of each chosen row, (models, rows, visible columns), centred."""
         cells, count = self.centred.take(chosen, axis=0), chosen.shape[1]
         if "noise" in self.game.augment:
-            shape = (count, len(self.rows.target))
+            shape = (count, len(self.noisy))
             noise = np.stack([rng.standard_normal(shape, np.float32) for rng in streams])
-            cells[..., list(self.rows.target)] += self.game.noise * noise
+            cells[..., self.noisy] += self.game.noise * noise
         if "mask" in self.game.augment:
             cells *= ~self.masks.draw(count, streams)
         if "redraw_shortcut" in self.game.augment:
@@ -82,14 +86,14 @@ class ViewAgreement(Objective):
 
     def __init__(self, game: Views, rows: Rows, shown: Array) -> None:
         self.augmenter, self.temperature = Augmenter(game, rows, centre(rows, shown)), game.temperature
-        self.inputs = len(rows.visible)
+        self.inputs = Slots(rows, rows.visible)
 
     def initial(self, training: Training, rng: np.random.Generator) -> Weights:
-        encoder = networks.new_layer("encoder", self.inputs, training.encoder_units, training, rng)
+        encoder = networks.new_layer("encoder", self.inputs.width, training.encoder_units, training, rng)
         return encoder | networks.new_decoder("decoder", key_units(training), training, rng)
 
     def draw(self, chosen: Array, streams: Streams) -> Batch:
-        return (self.augmenter.view(np.tile(chosen, 2), streams),)
+        return (self.inputs.one_hot(self.augmenter.view(np.tile(chosen, 2), streams)),)
 
     def gradients(self, weights: Weights, batch: Batch) -> Weights:
         (inputs,) = batch

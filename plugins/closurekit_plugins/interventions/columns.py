@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from closurekit import InputError
 from closurekit.audit import Intervention, Rows
 
 
@@ -18,14 +19,16 @@ class NoOp(Intervention):
 
 
 class Flip(Intervention):
-    """Exchange 0 and 1, and mirror a real column within its range."""
+    """Exchange 0 and 1, mirror a real column within its range, and replace a category with the next."""
 
     name = "flip"
 
     def apply(self, rows: Rows, rng: np.random.Generator) -> Rows:
         cells = rows.shortcut_values
-        ends = np.where(rows.binary[list(rows.shortcut)], 1.0, cells.min(axis=0) + cells.max(axis=0))
-        return rows.with_shortcut(ends - cells)
+        extremes = np.fmin.reduce(cells) + np.fmax.reduce(cells)  # these pass over missing cells
+        mirrored = np.where(rows.binary[list(rows.shortcut)], 1.0, extremes) - cells
+        sizes = np.array([len(rows.categories[column]) for column in rows.shortcut])
+        return rows.with_shortcut(np.where(sizes > 0, (cells + 1) % np.maximum(sizes, 1), mirrored))
 
 
 class Randomise(Intervention):
@@ -41,13 +44,24 @@ class Randomise(Intervention):
 
 @dataclass(frozen=True, kw_only=True)
 class Constant(Intervention):
-    """Set every cell to `value`."""
+    """Set every cell to `value`, which is a number or the name of a category (by default the first)."""
 
     name = "constant"
-    value: float = 0.0
+    value: float | str = 0.0
 
     def apply(self, rows: Rows, rng: np.random.Generator) -> Rows:
-        return rows.with_shortcut(self.value)
+        return rows.with_shortcut(np.array([self._cell(rows.categories[column]) for column in rows.shortcut]))
+
+    def _cell(self, categories: tuple[str, ...]) -> float:
+        if not categories and not isinstance(self.value, str):
+            return self.value
+        name = self.value if isinstance(self.value, str) else f"{self.value:.17g}"
+        if name in categories:
+            return categories.index(name)
+        if self.value != 0:
+            wanted = f"one of the categories {', '.join(categories[:12])}" if categories else "a number"
+            raise InputError(f"the `value` of the intervention `constant` is `{name}`; expected {wanted}")
+        return 0
 
 
 class Swap(Intervention):
@@ -68,4 +82,6 @@ class Shuffle(Intervention):
     name = "shuffle"
 
     def apply(self, rows: Rows, rng: np.random.Generator) -> Rows:
+        if len({rows.categories[column] for column in rows.shortcut}) > 1:
+            raise InputError("`shuffle` needs columns with the same categories; use `swap` for others")
         return rows.with_shortcut(rng.permuted(rows.shortcut_values, axis=1))

@@ -1,20 +1,23 @@
 """From tables and the contract's column names to training rows and held-out rows."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from closurekit._audit.contract import LEAST_ROWS, Columns, OwnData
-from closurekit._audit.data.csv_table import CsvTable, tidy_name
+from closurekit._audit.contract import LEAST_ROWS, OwnData
+from closurekit._audit.data.columns import Column, read_columns
+from closurekit._audit.data.csv_table import CsvTable
 from closurekit._audit.data.generators import Mixture
-from closurekit._audit.data.labels import classes, unseen_classes
-from closurekit._audit.data.tables import ArrayTable, DataTable, read_npz
-from closurekit._audit.settings import SettingErrors, hint, shown
+from closurekit._audit.data.labels import classes, has_label, unseen_classes
+from closurekit._audit.data.roles import Roles
+from closurekit._audit.data.tables import ArrayTable, DataTable, check_size, place_in, read_npz, read_parquet
+from closurekit._audit.data.uses import column_notes, column_uses, refuse_problems, row_numbers
+from closurekit._audit.results import ColumnUse
+from closurekit._audit.settings import shown
 from closurekit._errors import InputError
 from closurekit._plugins.contracts.interventions import Array, Rows
 
@@ -25,6 +28,13 @@ class Dataset:
     names: tuple[str, ...]
     train: Rows
     test: Rows
+    classes: tuple[str, ...]
+    columns: tuple[ColumnUse, ...]
+    """What was decided for each, those set aside included."""
+    held_out: Array
+    """Each held-out row's place in its table, from 0."""
+    coded: tuple[str, ...]
+    """The columns whose numbers were taken for the codes of categories."""
     mixture: Mixture | None = None
     """What generated the rows, if that is known."""
     notes: tuple[str, ...] = ()
@@ -33,106 +43,127 @@ class Dataset:
         return [self.names[column] for column in columns]
 
 
-class Roles(NamedTuple):
-    decision: str
-    shortcut: list[str]
-    target: list[str]
-    visible: list[str]
-
-
-def open_table(given: Any, argument: str, columns: Columns, data: OwnData) -> DataTable:
+def open_table(given: Any, argument: str, decision: str) -> DataTable:
     """`given` is a path, or the arrays that a caller passed as `argument`."""
     if not isinstance(given, Path):
         return ArrayTable(argument, given)
-    if given.suffix.lower() == ".npz":
-        return ArrayTable(str(given), read_npz(given))
+    if reader := {".npz": read_npz, ".parquet": read_parquet}.get(given.suffix.lower()):
+        return ArrayTable(str(given), reader(given))
     if given.suffix.lower() not in (".csv", ".tsv", ".txt"):
         raise InputError(
-            f"cannot tell the format of {given}; expected a name that ends in .csv, .tsv or .npz"
+            f"cannot tell the format of {given}; expected a name that ends in .csv, .tsv, .npz or .parquet"
         )
-    return CsvTable(given, columns.decision, data.decimal)
+    return CsvTable(given, decision)
 
 
-def roles(table: DataTable, columns: Columns, errors: SettingErrors) -> Roles | None:
-    """The columns that the contract names, or None once its errors are noted."""
-    before = len(errors.found)
-    tidied = {tidy_name(name): name for name in table.names}
+def assemble(
+    tables: Sequence[DataTable],
+    chosen: Roles,
+    data: OwnData,
+    rng: np.random.Generator,
+    unfit: Callable[[str, Array], str | None] | None = None,
+    codes: int = 0,
+) -> Dataset:
+    """`tables` are the training rows and the held-out ones, or one table to split.
 
-    def select(field: str, patterns: Sequence[str], unless: Iterable[str] = ()) -> list[str]:
-        """A pattern passes over the columns in `unless`, and a column's own name does not."""
-        spared, chosen = set(unless), []
-        for pattern in patterns:
-            if pattern in table.names or tidy_name(pattern) in tidied:
-                chosen.append(pattern if pattern in table.names else tidied[tidy_name(pattern)])
-                continue
-            glob = pattern.replace("[", "[[]")
-            matches = table.groups.get(pattern) or [name for name in table.names if fnmatchcase(name, glob)]
-            if not matches:
-                known = hint(pattern, [*table.groups, *table.names])
-                errors.add(f"columns.{field}", f"{table.source} has no column {shown(pattern)}; {known}")
-            chosen += [name for name in matches if name not in spared]
-        return list(dict.fromkeys(chosen))
-
-    decision = select("decision", [columns.decision])
-    if len(decision) > 1:
-        errors.add("columns.decision", f"names {len(decision)} columns; expected one, of class labels")
-    barred = {*decision, *select("ignore", columns.ignore, decision)}
-    shortcut = select("shortcut", columns.shortcut, barred)
-    target = select("target", ["*"] if columns.target is None else columns.target, [*barred, *shortcut])
-    visible = [*shortcut, *target] if columns.visible is None else select("visible", columns.visible, barred)
-    if len(errors.found) > before:
-        return None
-    for field, names in (
-        ("shortcut", shortcut),
-        ("target", target),
-        ("visible", columns.visible and visible),
-    ):
-        if names == []:
-            errors.add(f"columns.{field}", "no column is left for it")
-        for name in barred.intersection(names or ()):
-            other = "the decision" if name in decision else "ignored"
-            errors.add(f"columns.{field}", f"{shown(name)} is also {other}")
-    if visible and not set(shortcut) <= set(visible):
-        errors.add("columns.visible", "must hold the shortcut; to hide that, set encoder.policy")
-    return Roles(decision[0], shortcut, target, visible) if len(errors.found) == before else None
-
-
-def assemble(tables: Sequence[DataTable], chosen: Roles, data: OwnData, rng: np.random.Generator) -> Dataset:
-    """`tables` are the training rows and the held-out ones, or one table to split."""
+    `unfit` may give a reason to set aside a column that could be read, from its name and its cells.
+    A column with 3 to `codes` different whole numbers is read as categories.
+    """
     used = {*chosen.shortcut, *chosen.target, *chosen.visible}
-    names = tuple(name for name in tables[0].names if name in used)
+    names, first = [name for name in tables[0].names if name in used], tables[0].length
     _check_alike(tables[0], tables[-1], {*names, chosen.decision})
-    parts = [table.labels(chosen.decision) for table in tables]
-    train, test = _split([len(part) for part in parts], data, rng)
-    values = np.concatenate([table.numbers(names) for table in tables])
-    first, second = np.split(values, [len(parts[0])])
-    if np.array_equal(first, second):
-        raise InputError(f"{tables[-1].source} holds the training rows again; expected held-out ones")
-
-    def place(row: int) -> str:
-        return tables[0].place(row) if row < len(parts[0]) else tables[1].place(row - len(parts[0]))
-
-    decision = classes(chosen.decision, [label for part in parts for label in part], place)
+    labels = [label for table in tables for label in table.labels(chosen.decision)]
+    labelled = np.flatnonzero(has_label(labels))
+    sizes = [len(part) for part in np.split(labelled, np.searchsorted(labelled, [first] * (len(tables) - 1)))]
+    if labels and not len(labelled):
+        raise InputError(f"the decision {shown(chosen.decision)} is missing in every row")
+    train, test = (labelled[part] for part in _split(sizes, data, rng))
+    values, columns = read_columns(tables, names, chosen.categorical, data.decimal, codes)
+    for column, cells in zip(columns, values.T, strict=True):
+        if not (column.set_aside or column.problem):
+            column.set_aside = _unfit(column, cells, train, unfit)
+        if column.set_aside and column.name in chosen.shortcut:
+            column.problem = f"the shortcut {shown(column.name)} cannot be used: {column.set_aside}"
+    uses, problems = column_uses(columns, values, labelled), [column.problem for column in columns]
+    decision = np.zeros(len(labels), int)
+    try:
+        given = [labels[row] for row in labelled]
+        decision[labelled], named = classes(
+            chosen.decision, given, lambda row: place_in(tables, labelled[row])
+        )
+    except InputError as error:
+        problems.append(str(error))
+    refuse_problems(list(filter(None, problems)), uses, columns)
     for rows, which in ((train, "training"), (test, "held-out")):
         if np.ptp(decision[rows]) == 0:
             raise InputError(f"the decision {shown(chosen.decision)} has only one class in the {which} rows")
-    position = {name: column for column, name in enumerate(names)}
-    layout: dict[str, Any] = _scales(values, train) | {
-        "shortcut": tuple(position[name] for name in chosen.shortcut),
-        "target": tuple(position[name] for name in chosen.target),
-        "visible": tuple(sorted({position[name] for name in chosen.visible})),
-    }
+    kept = [place for place, column in enumerate(columns) if not column.set_aside]
+    if 2 * first == len(values) and all(
+        np.array_equal(values[:first, place], values[first:, place], equal_nan=True) for place in kept or [0]
+    ):
+        raise InputError(f"{tables[-1].source} holds the training rows again; expected held-out ones")
+    counters = row_numbers(
+        {names[place]: values[:first, place] for place in kept if not columns[place].categories}
+    )
+    notes = (
+        *(note for table in tables for note in table.notes),
+        *counters,
+        *unseen_classes(decision[train], decision[test]),
+        *column_notes(uses, columns, len(labels) - len(labelled)),
+    )
+    training, held_out = (values[np.ix_(rows, kept)] for rows in (train, test))
+    del values  # or a large table would be held twice from here on
+    layout = _layout([columns[place] for place in kept], chosen, training, uses)
     return Dataset(
         source=" and ".join(dict.fromkeys(Path(table.source).name for table in tables)),
-        names=names,
-        train=Rows(values=values[train], decision=decision[train], **layout),
-        test=Rows(values=values[test], decision=decision[test], **layout),
-        notes=(
-            *(note for table in tables for note in table.notes),
-            *_row_numbers(names, first),
-            *unseen_classes(decision[train], decision[test]),
-        ),
+        names=tuple(names[place] for place in kept),
+        train=Rows(values=training, decision=decision[train], **layout),
+        test=Rows(values=held_out, decision=decision[test], **layout),
+        classes=named,
+        columns=uses,
+        held_out=test - first * (len(tables) - 1),
+        coded=tuple(column.name for column in columns if column.coded),
+        notes=notes,
     )
+
+
+def _unfit(
+    column: Column, cells: Array, train: Array, unfit: Callable[[str, Array], str | None] | None
+) -> str | None:
+    if np.isnan(cells[train]).all():
+        return "it is empty in the training rows"
+    return unfit(column.name, cells) if unfit else None
+
+
+def _layout(
+    columns: Sequence[Column], chosen: Roles, training: Array, uses: Sequence[ColumnUse]
+) -> dict[str, Any]:
+    """The fields that the training rows and the held-out ones share."""
+    position = {column.name: place for place, column in enumerate(columns)}
+    shortcut, target, visible = (
+        tuple(position[name] for name in names if name in position)
+        for names in (chosen.shortcut, chosen.target, chosen.visible)
+    )
+    if not target:
+        reasons = "; ".join(f"{shown(use.name)}: {use.reason}" for use in uses[:12] if use.reason)
+        raise InputError(f"no column is left to predict, since these were set aside. {reasons}")
+    check_size("the table, with a column for each category,", 0, sum(len(c.categories) or 1 for c in columns))
+    kinds = np.array([use.kind for use in uses if use.kind != "set_aside"])
+    gaps = np.isnan(training).any()
+    mean, deviation = (
+        (np.nanmean(training, 0), np.nanstd(training, 0)) if gaps else (training.mean(0), training.std(0))
+    )
+    # The deviation of a constant is rounding noise, not 0.
+    varies = (np.fmax.reduce(training) > np.fmin.reduce(training)) & (deviation > 0)
+    return {
+        "shortcut": shortcut,
+        "target": target,
+        "visible": tuple(sorted(visible)),
+        "binary": kinds == "binary",
+        "fill": np.select([kinds == "binary", kinds == "categorical"], [0.5, -1], mean),
+        "scale": np.where(varies & (kinds == "real"), deviation, 1.0),
+        "categories": tuple(column.categories for column in columns),
+    }
 
 
 def _check_alike(train: DataTable, test: DataTable, used: set[str]) -> None:
@@ -148,13 +179,6 @@ def _check_alike(train: DataTable, test: DataTable, used: set[str]) -> None:
             )
 
 
-def _row_numbers(names: Sequence[str], values: Array) -> Iterator[str]:
-    """In a file that is sorted by class, a column of row numbers gives the decision away."""
-    for name, column in zip(names, values.T, strict=True):
-        if (np.diff(column) == 1).all():
-            yield f"{shown(name)} counts the rows and is used as data. List an id in columns.ignore."
-
-
 def _split(sizes: Sequence[int], data: OwnData, rng: np.random.Generator) -> tuple[Array, Array]:
     if len(sizes) == 1:
         order = rng.permutation(sizes[0])
@@ -167,14 +191,3 @@ def _split(sizes: Sequence[int], data: OwnData, rng: np.random.Generator) -> tup
             f"too few rows: {len(train)} to train on and {len(test)} held out, where each needs {LEAST_ROWS}"
         )
     return train, test
-
-
-def _scales(values: Array, train: Array) -> dict[str, Array]:
-    binary, known = ((values == 0) | (values == 1)).all(axis=0), values[train]
-    # The deviation of a constant is rounding noise, not 0.
-    varies = (np.ptp(known, axis=0) > 0) & (known.std(axis=0) > 0)
-    return {
-        "binary": binary,
-        "fill": np.where(binary, 0.5, known.mean(axis=0)),
-        "scale": np.where(varies & ~binary, known.std(axis=0), 1.0),
-    }

@@ -1,31 +1,41 @@
 """From the decision's labels to classes numbered from 0."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from closurekit._audit.data.csv_table import tidy_name
+from closurekit._audit.data.cells import MISSING_OR_SIGN, meaning, tidy_name
 from closurekit._audit.settings import shown
 from closurekit._errors import InputError
 from closurekit._plugins.contracts.interventions import Array
 
 MAX_CLASSES = 1000
-_MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "<na>", "?", "-"}
 
 
-def classes(name: str, labels: Sequence[str], place: Callable[[int], str]) -> Array:
+class Classes(NamedTuple):
+    numbers: Array
+    """Of each row."""
+    names: tuple[str, ...]
+
+
+def has_label(labels: Sequence[str]) -> Array:
+    missing = {label for label in set(labels) if label.strip().casefold() in MISSING_OR_SIGN}
+    return np.array([label not in missing for label in labels], bool)
+
+
+def classes(name: str, labels: Sequence[str], place: Callable[[int], str]) -> Classes:
     """The class of each label. `place` says where a row is. The numbering depends on no row's position."""
     spellings = set(labels)
     if len(spellings) > 4 * MAX_CLASSES:
         raise _too_many(name, len(spellings))
-    meaning = {label: _meaning(label) for label in spellings}
-    meant = [meaning[label] for label in labels]
+    meanings = {label: meaning(label) for label in sorted(spellings)}
+    meant = [meanings[label] for label in labels]
     counts = Counter(meant)
     folded: dict[str, str] = {}
     for label in counts:
-        if label.casefold() in _MISSING:
+        if label.casefold() in MISSING_OR_SIGN:
             row = meant.index(label)
             raise InputError(f"{place(row)}: the decision {shown(name)} is missing ({shown(labels[row])})")
         if (other := folded.setdefault(label.casefold(), label)) != label and len(label) > 1:
@@ -44,7 +54,8 @@ def classes(name: str, labels: Sequence[str], place: Callable[[int], str]) -> Ar
                 "(a slip, or a row of totals?); mend or drop it"
             )
     numbers = {label: number for number, label in enumerate(sorted(counts))}
-    return np.array([numbers[label] for label in meant])
+    spelled = {meanings[label]: tidy_name(label) for label in reversed(meanings)}
+    return Classes(np.array([numbers[label] for label in meant]), tuple(spelled[label] for label in numbers))
 
 
 def unseen_classes(training_code: Array, held_out: Array) -> tuple[str, ...]:
@@ -62,15 +73,3 @@ def _too_many(name: str, count: int) -> InputError:
         f"the decision {shown(name)} takes {count:,} values; expected at most {MAX_CLASSES:,} classes that "
         "repeat among the rows. Cut a real-valued decision into bins"
     )
-
-
-def _meaning(label: str) -> str:
-    """`1`, `1.0` and `TRUE` are one class."""
-    text = tidy_name(label)
-    text = {"true": "1", "false": "0"}.get(text.lower(), text)
-    try:
-        number = float(text)
-    except ValueError:
-        return text
-    whole = math.isfinite(number) and number.is_integer() and abs(number) < 2**53
-    return str(int(number)) if whole and "_" not in text else text

@@ -1,9 +1,9 @@
-"""Named columns, from arrays in memory or in an .npz file."""
+"""Named columns, from arrays in memory, a data frame, an .npz file or a Parquet file."""
 
 import math
 import zipfile
-from collections.abc import Mapping, Sequence
-from typing import IO, Any
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 
@@ -15,6 +15,10 @@ from closurekit._plugins.contracts.interventions import Array
 MAX_CELLS = 50_000_000
 MAX_COLUMNS = 20_000
 LARGEST = 1e30
+CELLS_AT_ONCE = 2**18
+
+Cells: TypeAlias = Array | Sequence[str]
+"""Part of a column: an array of numbers, or texts."""
 
 
 def check_size(source: str, cells: int, columns: int = 0) -> None:
@@ -27,14 +31,17 @@ def check_size(source: str, cells: int, columns: int = 0) -> None:
 class DataTable:
     source: str
     names: tuple[str, ...]
+    length: int
+    categorical: Collection[str] = ()
+    """The columns whose own type says so."""
     groups: Mapping[str, Sequence[str]]
     """The columns of each array that has several."""
     shapes: Mapping[str, tuple[int, ...]]
     """Of one row of each array."""
     notes: tuple[str, ...] = ()
 
-    def numbers(self, names: Sequence[str]) -> Array:
-        """These columns as finite floats, (rows, columns)."""
+    def blocks(self, names: Sequence[str]) -> Iterator[list[Cells]]:
+        """These columns, a stretch of rows at a time."""
         raise NotImplementedError
 
     def labels(self, name: str) -> list[str]:
@@ -46,12 +53,20 @@ class DataTable:
         raise NotImplementedError
 
 
+def place_in(tables: Sequence[DataTable], row: int) -> str:
+    """Where a user finds a row of one or two tables, counted as if they were one."""
+    return tables[0].place(row) if row < tables[0].length else tables[1].place(row - tables[0].length)
+
+
 class ArrayTable(DataTable):
     """An array of one dimension is a column. One of more gives `name[0]`, `name[1]` and so on, flattened."""
 
     def __init__(self, source: str, arrays: Any) -> None:
-        self.source, self.arrays = source, as_arrays(source, arrays)
+        self.source, self.arrays = source, as_arrays(source, arrays, gaps=True)
         check_lengths(source, self.arrays)
+        self.length = len(next(iter(self.arrays.values())))
+        types = arrays.dtypes.items() if hasattr(getattr(arrays, "dtypes", None), "items") else ()
+        self.categorical = {str(name) for name, kind in types if str(kind) == "category"}
         self.shapes = {name: array.shape[1:] for name, array in self.arrays.items()}
         widths = {name: math.prod(shape) for name, shape in self.shapes.items()}
         check_size(source, sum(array.size for array in self.arrays.values()), sum(widths.values()))
@@ -68,8 +83,15 @@ class ArrayTable(DataTable):
         if len(self.names) < sum(widths.values()):
             raise InputError(f"{source}: an array is named like a column of another, as in `x[0]` beside `x`")
 
-    def numbers(self, names: Sequence[str]) -> Array:
-        return np.column_stack([finite(self.source, name, self.columns[name]) for name in names])
+    def blocks(self, names: Sequence[str]) -> Iterator[list[Cells]]:
+        columns = [self.columns[name] for name in names]
+        if odd := [name for name in names if self.columns[name].dtype.kind in "cV"]:
+            kind = self.columns[odd[0]].dtype.name
+            raise InputError(f"{self.source}: {shown(odd[0])} holds {kind} values; expected numbers or text")
+        step = max(CELLS_AT_ONCE // len(names), 256)
+        for start in range(0, self.length, step):
+            parts = (column[start : start + step] for column in columns)
+            yield [part if part.dtype.kind in "biuf" else as_labels(part) for part in parts]
 
     def labels(self, name: str) -> list[str]:
         return as_labels(self.columns[name])
@@ -78,8 +100,8 @@ class ArrayTable(DataTable):
         return f"{self.source}, row {row} (from 0)"
 
 
-def as_arrays(source: str, given: Any) -> dict[str, Array]:
-    """A dict, a data frame or an open .npz file as a dict of arrays."""
+def as_arrays(source: str, given: Any, *, gaps: bool = False) -> dict[str, Array]:
+    """A dict, a data frame or an open .npz file as a dict of arrays. With `gaps`, cells may be masked."""
     if not hasattr(given, "keys"):
         raise InputError(f"{source}: expected a mapping of names to arrays, found a {type(given).__name__}")
     arrays = {}
@@ -90,7 +112,12 @@ def as_arrays(source: str, given: Any) -> dict[str, Array]:
             raise InputError(
                 f"{source}: {shown(str(name))} is no rectangular array (ragged rows?): {error}"
             ) from error
-        if np.ma.is_masked(given[name]):
+        if np.ma.is_masked(given[name]) and gaps:
+            array = arrays[str(name)]
+            arrays[str(name)] = np.where(
+                given[name].mask, np.nan if array.dtype.kind in "biuf" else None, array
+            )
+        elif np.ma.is_masked(given[name]):
             raise InputError(
                 f"{source}: {shown(str(name))} has masked cells; fill them in or drop those rows"
             )
@@ -134,11 +161,32 @@ def holds_numbers_or_text(array: Array) -> bool:
 
 
 def as_labels(column: Array) -> list[str]:
+    column = column.astype(str) if column.dtype.kind in "mM" else column
     values = column.tolist() if holds_numbers_or_text(column) else [None] * len(column)
     texts = (
         value.decode(errors="backslashreplace") if isinstance(value, bytes) else value for value in values
     )
     return ["" if text is None else str(text) for text in texts]
+
+
+def read_parquet(path: StrPath) -> Any:
+    """A data frame. Its size is checked before memory is taken."""
+    try:
+        import pandas  # noqa: F401 - `to_pandas` needs it
+        from pyarrow import ArrowException, parquet
+    except ImportError as error:
+        raise InputError(
+            f"reading {path} needs pandas and PyArrow: pip install 'closurekit[parquet]'"
+        ) from error
+    with open_input(path) as stream:
+        try:
+            file = parquet.ParquetFile(stream)
+            check_size(
+                str(path), file.metadata.num_rows * file.metadata.num_columns, file.metadata.num_columns
+            )
+            return file.read().to_pandas()
+        except (ArrowException, OSError) as error:
+            raise InputError(f"{path} is not a Parquet file that can be read: {error}") from error
 
 
 def read_npz(path: StrPath) -> dict[str, Array]:

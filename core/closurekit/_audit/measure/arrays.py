@@ -1,6 +1,7 @@
 """Scoring a model that ran elsewhere, from its representations and log-probabilities."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -8,78 +9,87 @@ from typing import NamedTuple
 import numpy as np
 
 from closurekit._audit.contract import LEAST_ROWS, ArraysContract
-from closurekit._audit.data.labels import classes, unseen_classes
+from closurekit._audit.data.labels import Classes, classes, unseen_classes
 from closurekit._audit.data.tables import as_labels, check_lengths, finite, holds_numbers_or_text
 from closurekit._audit.measure import probe
 from closurekit._audit.measure.conditions import stream
-from closurekit._audit.measure.representation import cka, counted_gap, outline
-from closurekit._audit.measure.row_scores import BITS_IN, RowScores, to_bits
+from closurekit._audit.measure.groups import HeldOut
+from closurekit._audit.measure.representation import counted_gap
+from closurekit._audit.measure.row_scores import BITS_IN, RowScores, probe_scores, to_bits
 from closurekit._audit.settings import SettingErrors, hint, shown
 from closurekit._errors import InputError
 from closurekit._plugins.contracts.interventions import Array
 
-_REQUIRED = ("decision", "z_before", "z_after", "log_prob_before", "log_prob_after")
+_REQUIRED = ("decision", "z_before", "z_after")
 _TOGETHER = (
-    ("z_control", "log_prob_control"),
+    ("log_prob_before", "log_prob_after"),
     ("z_train", "decision_train"),
     ("target_before", "target_after"),
     ("correct_before", "correct_after"),
 )
-_ALONE = ("counted", "context", "decision_after", "log_prob_full_context")
-_KNOWN = (*_REQUIRED, *(name for pair in _TOGETHER for name in pair), *_ALONE)
+_CONTROL = ("z_control", "log_prob_control")
+_OF_THE_GAME = ("log_prob_control", "log_prob_full_context", "counted", "context", "correct_before")
+_KNOWN = (
+    *_REQUIRED,
+    *(name for pair in _TOGETHER for name in pair),
+    "z_control",
+    *_OF_THE_GAME[:-1],
+    "decision_after",
+    "shortcut",
+)
 
 
 class ScoredArrays(NamedTuple):
     scores: RowScores
-    decision: Array
+    held: HeldOut
     labels: int
+    has_log_prob: bool
     full_context: Array | None
     notes: tuple[str, ...]
 
 
 def score_arrays(source: str, arrays: Mapping[str, Array], contract: ArraysContract) -> ScoredArrays:
     """The conditions are: before, the control if there is one, and after."""
-    _check_names(source, arrays)
+    _check_names(source, arrays, contract)
     _check_rows(source, arrays)
     conditions = ["before", "control", "after"] if "z_control" in arrays else ["before", "after"]
     codes = [_flat(source, f"z_{name}", arrays, like="z_before") for name in conditions]
-    decision, training_code, answers, held = _labelled(source, arrays, codes[0], contract)
-    counted = _counted(source, arrays)
-
-    def bits(name: str) -> Array:
-        logs = _flat(source, name, arrays, like="log_prob_before", checked=False)
-        discrete = contract.arrays.target == "discrete"
-        if discrete and counted.all():
-            _check_gathered(f"{source}: {name}", logs.reshape(arrays[name].shape))
-        return to_bits(logs, counted, discrete, contract.arrays.unit, f"{source}: {name}")[held]
-
+    (decision, names), training_code, answers, rows = _labelled(source, arrays, codes[0], contract)
     reader = probe.fit(training_code, answers, contract.probe)
-    outlines = [outline(code[held]) for code in codes]
-    right = _right(source, arrays, counted)
-    scores = RowScores(
-        bits=np.array([bits(f"log_prob_{name}") for name in conditions]),
-        counted=counted.sum(axis=1)[held],
-        right=np.array([right.get(name, np.full(len(counted), np.nan))[held] for name in conditions]),
-        judged=counted.sum(axis=1)[held] * bool(right),
-        own_loss=np.full((len(conditions), len(held)), np.nan),
-        target_spread=np.array(np.nan),
-        probe=np.array([reader.right(code[held], decision[held]) for code in codes]),
-        likeness=np.array([cka(outlines[0], other) for other in outlines], float),
-        code=codes[0][held].astype(np.float32),
-        sufficiency_gap=np.array(_sufficiency_gap(source, arrays, codes[0], counted), float),
-    )
-    if not scores.counted.any():
-        raise InputError(f"{source}: `counted` leaves no cell to score")
-    full = bits("log_prob_full_context") if "log_prob_full_context" in arrays else None
-    notes = (*_notes(source, arrays), *unseen_classes(answers, decision[held]))
-    return ScoredArrays(scores, decision[held], len(answers), full, notes)
+    scores, full = probe_scores(reader, (code[rows] for code in codes), decision[rows]), None
+    if "log_prob_before" in arrays:
+        counted = _counted(source, arrays)
+
+        def bits(name: str) -> Array:
+            logs = _flat(source, name, arrays, like="log_prob_before", checked=False)
+            discrete = contract.arrays.target == "discrete"
+            if discrete and counted.all():
+                _check_gathered(f"{source}: {name}", logs.reshape(arrays[name].shape))
+            return to_bits(logs, counted, discrete, str(contract.arrays.unit), f"{source}: {name}")[rows]
+
+        right = _right(source, arrays, counted)
+        scores = replace(
+            scores,
+            bits=np.array([bits(f"log_prob_{name}") for name in conditions]),
+            counted=counted.sum(axis=1)[rows],
+            right=np.array([right.get(name, np.full(len(counted), np.nan))[rows] for name in conditions]),
+            judged=counted.sum(axis=1)[rows] * bool(right),
+            sufficiency_gap=np.array(_sufficiency_gap(source, arrays, codes[0], counted), float),
+        )
+        if not scores.counted.any():
+            raise InputError(f"{source}: `counted` leaves no cell to score")
+        full = bits("log_prob_full_context") if "log_prob_full_context" in arrays else None
+    shortcut = as_labels(arrays["shortcut"].ravel()[rows]) if "shortcut" in arrays else None
+    held = HeldOut(decision=decision[rows], classes=names, rows=rows, shortcut=shortcut)
+    notes = (*_notes(source, arrays), *unseen_classes(answers, held.decision))
+    return ScoredArrays(scores, held, len(answers), "log_prob_before" in arrays, full, notes)
 
 
 def _notes(source: str, arrays: Mapping[str, Array]) -> Iterator[str]:
-    if "target_after" not in arrays:
+    if "target_after" not in arrays and "log_prob_before" in arrays:
         yield "Without target_before and target_after, the target was not checked."
     for name in ("z", "log_prob"):
-        if _same(arrays[f"{name}_before"], arrays[f"{name}_after"]):
+        if f"{name}_before" in arrays and _same(arrays[f"{name}_before"], arrays[f"{name}_after"]):
             yield (
                 f"In {Path(source).name}, {name}_after equals {name}_before. Either the intervention never "
                 "reaches it, or one array was saved twice."
@@ -98,7 +108,7 @@ def _check_gathered(source: str, logs: Array) -> None:
             )
 
 
-def _check_names(source: str, arrays: Mapping[str, Array]) -> None:
+def _check_names(source: str, arrays: Mapping[str, Array], contract: ArraysContract) -> None:
     errors = SettingErrors()
     for name in arrays:
         if name not in _KNOWN:
@@ -106,7 +116,11 @@ def _check_names(source: str, arrays: Mapping[str, Array]) -> None:
     for name in _REQUIRED:
         if name not in arrays:
             errors.add(shown(name), "is required")
-    for pair in (*_TOGETHER, *(pair[::-1] for pair in _TOGETHER), ("context", "target_before")):
+    together = [*_TOGETHER, *[_CONTROL] * ("log_prob_before" in arrays)]
+    needs = [("context", "target_before"), *((name, "log_prob_before") for name in _OF_THE_GAME)]
+    if "log_prob_before" in arrays and contract.arrays.unit is None:
+        errors.add("arrays.unit", 'is required beside log-probabilities: "nats" or "bits"')
+    for pair in (*together, *(pair[::-1] for pair in together), *needs):
         if pair[0] in arrays and pair[1] not in arrays:
             errors.add(shown(pair[1]), f"is required beside {shown(pair[0])}")
     errors.check(source)
@@ -124,7 +138,7 @@ def _check_rows(source: str, arrays: Mapping[str, Array]) -> None:
             raise InputError(f"{source}: {shown(name)} is empty")
         if not holds_numbers_or_text(array):
             raise InputError(f"{source}: {shown(name)} holds {array.dtype.name} values, not numbers or text")
-        if name.startswith("decision") and array.size != len(array):
+        if name.startswith(("decision", "shortcut")) and array.size != len(array):
             raise InputError(f"{source}: {shown(name)} has the shape {array.shape}; expected one label a row")
     for what, before in (("target", "target_before"), ("decision", "decision")):
         if f"{what}_after" in arrays and not _same(arrays[before], arrays[f"{what}_after"]):
@@ -148,22 +162,30 @@ def _flat(source: str, name: str, arrays: Mapping[str, Array], *, like: str, che
 
 def _labelled(
     source: str, arrays: Mapping[str, Array], code: Array, contract: ArraysContract
-) -> tuple[Array, Array, Array, Array]:
+) -> tuple[Classes, Array, Array, Array]:
     """Each row's class, the probe's training codes and classes, and the rows that it is not trained on."""
-    rows, rng = len(code), stream(contract.seed, "labels")
+    rows = len(code)
     names = [name for name in ("decision", "decision_train") if name in arrays]
 
     def place(row: int) -> str:
         return f"{source}, row {row if row < rows else f'{row - rows} of decision_train'} (from 0)"
 
     labels = [label for name in names for label in as_labels(arrays[name].ravel())]
-    decision = classes("decision", labels, place)
-    if "z_train" in arrays:
-        known = _flat(source, "z_train", arrays, like="z_before")
-        chosen = rng.permutation(len(known))[: probe.label_count(contract.probe, len(known))]
-        return decision[:rows], known[chosen], decision[rows:][chosen], np.arange(rows)
+    decision, named = classes("decision", labels, place)
+    known = _flat(source, "z_train", arrays, like="z_before") if "z_train" in arrays else code
+    chosen, held = probe_rows(rows, len(labels) - rows, contract)
+    return Classes(decision[:rows], named), known[chosen], decision[-len(known) :][chosen], held
+
+
+def probe_rows(rows: int, training_rows: int, contract: ArraysContract) -> tuple[Array, Array]:
+    """The probe's rows and the scored ones. Without training rows, the probe takes up to half of `rows`."""
+    rng = stream(contract.seed, "labels")
+    if training_rows:
+        return rng.permutation(training_rows)[: probe.label_count(contract.probe, training_rows)], np.arange(
+            rows
+        )
     order, count = rng.permutation(rows), probe.label_count(contract.probe, rows // 2)
-    return decision, code[order[:count]], decision[order[:count]], np.sort(order[count:])
+    return order[:count], np.sort(order[count:])
 
 
 def _zero_or_one(source: str, name: str, arrays: Mapping[str, Array]) -> Array:

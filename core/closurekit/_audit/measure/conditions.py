@@ -1,16 +1,16 @@
 """Asking the same rows the same questions, before and after each intervention."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from itertools import chain
 
 import numpy as np
 
 from closurekit._audit.contract import EncoderSettings, Probing
 from closurekit._audit.data.dataset import Dataset
 from closurekit._audit.measure import probe, row_scores
-from closurekit._audit.measure.representation import cka, counted_gap, outline, spread
+from closurekit._audit.measure.representation import counted_gap, spread
 from closurekit._audit.measure.row_scores import RowScores
 from closurekit._audit.settings import shown
 from closurekit._errors import InputError, PluginError
@@ -26,7 +26,13 @@ def stream(seed: int, purpose: str) -> np.random.Generator:
 def under_policy(rows: Rows, policy: str) -> Array:
     """The values that a policy lets the encoder see."""
     hidden = policy == "counterfactual_mask"
-    return (rows.with_shortcut(rows.fill[list(rows.shortcut)]) if hidden else rows).values
+    return (rows.with_shortcut(rows.fill[list(rows.shortcut)]) if hidden else rows).filled
+
+
+def discrete(rows: Rows) -> Array:
+    """Whether each column is binary or categorical."""
+    found: Array = rows.binary | np.array(list(map(bool, rows.categories)))
+    return found
 
 
 def pose(game: Game, rows: Rows, first: Array, second: Array, seed: int) -> Question:
@@ -44,11 +50,16 @@ def intervene(data: Dataset, game: Game, label: str, how: Intervention, rng: np.
     refused = f"the intervention {shown(label)} is refused:"
     if not isinstance(moved, Rows) or moved.values.shape != rows.values.shape:
         raise InputError(f"{refused} it must return Rows of the same shape")
-    if not np.isfinite(moved.values).all():
+    missing, missing_after = np.isnan(rows.values), np.isnan(moved.values)
+    if np.isinf(moved.values).any() or (missing_after.any() and not missing.any()):
         raise InputError(f"{refused} it writes NaN or infinity")
     if not np.array_equal(moved.decision, rows.decision):
         raise InputError(f"{refused} it changes the decision")
-    changed = (moved.values != rows.values).any(axis=0)
+    changed = ((moved.values != rows.values) & ~(missing & missing_after)).any(axis=0)
+    for column in np.flatnonzero(changed):
+        count, cells = len(rows.categories[column]), moved.values[~missing_after[:, column], column]
+        if count and not np.isin(cells, range(-1, count)).all():
+            raise InputError(f"{refused} it writes what is no category into {shown(data.names[column])}")
     if touched := data.named(column for column in game.target(rows) if changed[column]):
         raise InputError(f"{refused} it changes the target column {shown(touched[0])}")
     if how.control and changed.any():
@@ -61,14 +72,11 @@ def intervene(data: Dataset, game: Game, label: str, how: Intervention, rng: np.
     return replace(rows, values=moved.values)
 
 
-class Condition(NamedTuple):
-    question: Question
-    unmasked: Array
-    """What the probe's encoder reads."""
-
-
 class TestSet:
-    """The questions for one game and policy. The first condition is before any intervention."""
+    """The questions for one game and policy. The first condition is before any intervention.
+
+    A condition is made anew whenever it is needed, since each is as large as the held-out rows.
+    """
 
     def __init__(
         self,
@@ -81,62 +89,79 @@ class TestSet:
     ) -> None:
         self.data, self.game, self.encoder, self.probing, self.seed = data, game, encoder, probing, seed
         self.context, self.target = list(game.context(data.test)), list(game.target(data.test))
-        self.binary = data.test.binary[self.target]
-        self.conditions = [self._condition(data.test, data.test)]
-        for label, how in interventions.items():
-            self.conditions.append(self._after(label, how))
+        self.interventions = interventions
+        self.binary, self.discrete = data.test.binary[self.target], discrete(data.test)[self.target]
+        self.question = self._ask(data.test, data.test)
+        """Before any intervention."""
         count = probe.label_count(probing, len(data.train.values))
         self.labelled = stream(seed, "labels").permutation(len(data.train.values))[:count]
 
-    def _after(self, label: str, how: Intervention) -> Condition:
+    def moved(self, label: str) -> Iterator[Rows]:
+        """The held-out rows after an intervention, in one draw after another."""
         rng = stream(self.seed, f"intervention {label}")
-        first = second = intervene(self.data, self.game, label, how, rng)
+        while True:
+            yield intervene(self.data, self.game, label, self.interventions[label], rng)
+
+    def question_after(self, label: str) -> Question:
+        draws = self.moved(label)
+        first = second = next(draws)
         if self.game.two_views:
-            second = intervene(self.data, self.game, label, how, rng)
+            second = next(draws)
             # The same change in both views would leave them agreeing, and hide the reliance.
-            second = self.data.test if np.array_equal(first.values, second.values) else second
-        condition = self._condition(first, second)
+            second = self.data.test if np.array_equal(first.filled, second.filled) else second
+        question = self._ask(first, second)
         for part in ("masked", "counted") if self.game.two_views else ("masked", "counted", "target"):
-            if not np.array_equal(
-                getattr(condition.question, part), getattr(self.conditions[0].question, part)
-            ):
+            if not np.array_equal(getattr(question, part), getattr(self.question, part)):
                 raise PluginError(
                     f"the game {shown(self.game.name)} asks with another `{part}` after {shown(label)}; "
                     "it must take targets from `rows` and randomness from `rng`"
                 )
-        return condition
+        return question
 
-    def _condition(self, first: Rows, second: Rows) -> Condition:
-        views = [under_policy(rows, self.encoder.policy) for rows in (first, second)]
-        return Condition(
-            pose(self.game, self.data.test, views[0], views[1], self.seed), self._unmasked(first)
-        )
+    def _ask(self, first: Rows, second: Rows) -> Question:
+        one = under_policy(first, self.encoder.policy)
+        other = one if second is first else under_policy(second, self.encoder.policy)
+        return pose(self.game, self.data.test, one, other, self.seed)
 
     def _unmasked(self, rows: Rows) -> Array:
+        """What the probe's encoder reads."""
         inside = self.encoder.boundary == "includes_policy"
-        return (under_policy(rows, self.encoder.policy) if inside else rows.values)[:, self.context]
+        return (under_policy(rows, self.encoder.policy) if inside else rows.filled)[:, self.context]
 
-    def score(self, model: Model) -> RowScores:
-        train, questions = self.data.train, [condition.question for condition in self.conditions]
-        bits = [row_scores.codelength(model, question, self.binary) for question in questions]
-        row_scores.check_unit(model, questions[0], self.binary)
-        right, judged = zip(*(row_scores.accuracy(model, question) for question in questions), strict=True)
-        training_code = row_scores.encode(model, self._unmasked(train)[self.labelled])
-        reader = probe.fit(training_code, train.decision[self.labelled], self.probing)
-        codes = [row_scores.encode(model, condition.unmasked) for condition in self.conditions]
-        outlines = [outline(code) for code in codes]
-        return RowScores(
-            bits=np.array(bits),
-            counted=row_scores.counted_cells(questions[0]).sum(axis=1),
-            right=np.array(right),
-            judged=judged[0],
-            own_loss=np.array([_own_loss(model, question) for question in questions]),
-            target_spread=np.array(_target_spread(model, questions[0])),
-            probe=np.array([reader.right(code, self.data.test.decision) for code in codes]),
-            likeness=np.array([cka(outlines[0], other) for other in outlines], float),
-            code=codes[0].astype(np.float32),
-            sufficiency_gap=np.array(self._sufficiency_gap(model, questions[0]), float),
-        )
+    def score(self, models: Sequence[Model]) -> list[RowScores]:
+        if not (models and row_scores.has_log_prob(models[0])):
+            return list(map(self._probed, models))
+        questions = chain([self.question], map(self.question_after, self.interventions))
+        played = [[self._play(model, question) for model in models] for question in questions]
+        scores = []
+        for model, own in zip(models, zip(*played, strict=True), strict=True):
+            row_scores.check_unit(model, self.question, self.binary)
+            bits, right, judged, own_loss = map(np.array, zip(*own, strict=True))
+            scores.append(
+                replace(
+                    self._probed(model),
+                    bits=bits,
+                    counted=row_scores.counted_cells(self.question).sum(axis=1),
+                    right=right,
+                    judged=judged[0],
+                    own_loss=own_loss,
+                    target_spread=np.array(_target_spread(model, self.question)),
+                    sufficiency_gap=np.array(self._sufficiency_gap(model, self.question), float),
+                )
+            )
+        return scores
+
+    def _play(self, model: Model, question: Question) -> tuple[Array, ...]:
+        bits = row_scores.codelength(model, question, self.discrete)
+        return bits, *row_scores.accuracy(model, question), _own_loss(model, question)
+
+    def _probed(self, model: Model) -> RowScores:
+        train, test = self.data.train, self.data.test
+        few = replace(train, values=train.values[self.labelled], decision=train.decision[self.labelled])
+        reader = probe.fit(row_scores.encode(model, self._unmasked(few)), few.decision, self.probing)
+        conditions = chain([test], (next(self.moved(label)) for label in self.interventions))
+        codes = (row_scores.encode(model, self._unmasked(rows)) for rows in conditions)
+        return row_scores.probe_scores(reader, codes, test.decision)
 
     def _sufficiency_gap(self, model: Model, question: Question) -> float | None:
         if question.target.ndim == 3:
@@ -146,7 +171,7 @@ class TestSet:
 
     def bayes_floor(self) -> Array | None:
         """Each row's bits under the true distribution, if that is known and the game only hides cells."""
-        question, values, source = self.conditions[0].question, self.data.test.values, self.data.mixture
+        question, values, source = self.question, self.data.test.values, self.data.mixture
         if source is None or not np.array_equal(question.target, values[:, self.target]):
             return None
         if not ((question.inputs == values[:, self.context]) | (question.inputs == 0.5)).all():

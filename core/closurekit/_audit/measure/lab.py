@@ -21,27 +21,37 @@ Count = Annotated[int, Field(ge=1, le=100_000)]
 
 
 class LabSettings(Section):
-    """The defaults are the published ones."""
+    """The defaults are those of the essay's NumPy script."""
 
-    seed: Seed = Field(0, description="Of the data, the masks and the weights.")
-    train_rows: RowCount = Field(10_000, description="Rows to train on.")
-    test_rows: RowCount = Field(3_000, description="Held-out rows.")
-    core_bits: Annotated[int, Field(ge=1, le=1000)] = Field(20, description="Bits to reconstruct.")
-    core_chance: Probability = Field(0.8, description="That a core bit equals the regime.")
-    shortcut_agreement: Probability = Field(0.99, description="That the shortcut does, in training.")
-    shift: Literal["flipped", "coin"] = Field("flipped", description="What the shortcut becomes.")
-    units: Annotated[int, Field(ge=1, le=4096)] = Field(3, description="The encoder's tanh units.")
-    weight_scale: Positive = Field(0.25, description="The deviation of the first weights.")
-    mask_rate: Annotated[float, Field(gt=0, le=1)] = Field(0.85, description="That a core bit is masked.")
-    rate: Positive = Field(0.2, description="Of plain SGD.")
-    batch: Count = Field(128, description="Rows in a step.")
-    epochs: Count = Field(80, description="Passes over the training rows.")
-    probe_labels: Annotated[Count, Field(ge=2)] = Field(
-        1000, description="Training rows that the probe gets."
+    seed: Seed = Field(0, description="This seeds the data, masks and weights.")
+    train_rows: RowCount = Field(10_000, description="Train on this many rows.")
+    test_rows: RowCount = Field(3_000, description="Score this many held-out rows.")
+    core_bits: Annotated[int, Field(ge=1, le=1000)] = Field(
+        20, description="Give each row this many bits to restore."
     )
-    probe_steps: Count = Field(500, description="Full-batch steps.")
-    probe_rate: Positive = Field(0.1, description="The probe's rate.")
-    probe_l2: Annotated[float, Field(ge=0, le=1)] = Field(0.01, description="The probe's L2 penalty.")
+    core_chance: Probability = Field(0.8, description="A core bit equals the regime this often.")
+    shortcut_agreement: Probability = Field(
+        0.99, description="In the training rows, the shortcut equals the regime this often."
+    )
+    shift: Literal["flipped", "coin"] = Field(
+        "flipped", description="Flip the shortcut afterwards, or replace it with a coin."
+    )
+    units: Annotated[int, Field(ge=1, le=4096)] = Field(
+        3, description="Give the encoder this many tanh units."
+    )
+    weight_scale: Positive = Field(0.25, description="Draw the first weights with this standard deviation.")
+    mask_rate: Annotated[float, Field(gt=0, le=1)] = Field(
+        0.85, description="Mask each core bit with this probability."
+    )
+    rate: Positive = Field(0.2, description="Train by plain SGD at this learning rate.")
+    batch: Count = Field(128, description="Take this many rows in each training step.")
+    epochs: Count = Field(80, description="Pass over the training rows this many times.")
+    probe_labels: Annotated[Count, Field(ge=2)] = Field(
+        1000, description="Fit the probe on this many labelled rows."
+    )
+    probe_steps: Count = Field(500, description="Fit the probe in this many full-batch steps.")
+    probe_rate: Positive = Field(0.1, description="Fit the probe at this learning rate.")
+    probe_l2: Annotated[float, Field(ge=0, le=1)] = Field(0.01, description="Give the probe this L2 penalty.")
 
     @property
     def training(self) -> Training:

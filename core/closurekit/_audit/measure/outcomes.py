@@ -7,7 +7,7 @@ import numpy as np
 
 from closurekit._audit.contract import Scoring
 from closurekit._audit.measure.row_scores import RowScores
-from closurekit._audit.results import Pattern, Rival, Shift
+from closurekit._audit.results import DebtOf, Pattern, Rival, Shift
 from closurekit._bootstrap import Estimate, estimate, resampled_means, tidy
 from closurekit._plugins.contracts.interventions import Array
 
@@ -17,15 +17,27 @@ _PATTERNS: dict[tuple[bool, bool], Pattern] = {
     (False, True): "probe_only",
     (True, True): "reaches_decision",
 }
+# Where the bits are the probe's own, there is no game for a shortcut to win.
+_PROBE_PATTERNS: dict[tuple[bool, bool], Pattern] = {
+    **_PATTERNS,
+    (True, False): "confidence_only",
+    (False, True): "reaches_decision",
+}
 
 
 class Outcomes:
     """The mean of some models, which answered the same questions. Condition 0 is before any intervention."""
 
     def __init__(
-        self, models: Sequence[RowScores], baselines: Mapping[str, Array], scoring: Scoring, seed: int
+        self,
+        models: Sequence[RowScores],
+        baselines: Mapping[str, Array],
+        scoring: Scoring,
+        seed: int,
+        debt_of: DebtOf,
     ) -> None:
         self.models, self.scoring = models, scoring
+        self.patterns = _PROBE_PATTERNS if debt_of == "probe" else _PATTERNS
         first = models[0]
         columns: dict[Hashable, Array] = {"rows": np.ones(len(first.counted)), "counted": first.counted}
         columns |= {"judged": np.mean([scores.judged for scores in models], axis=0)}
@@ -61,7 +73,7 @@ class Outcomes:
         debt = self.of(("bits", condition), "counted", less=("bits", 0))
         drop = self.of(("probe", 0), "rows", less=("probe", condition))
         has_debt, falls = clear(debt, self.scoring.min_debt_bits), clear(drop, self.scoring.min_probe_drop)
-        pattern = _PATTERNS[has_debt, falls]
+        pattern = self.patterns[has_debt, falls]
         if pattern == "no_reliance" and (
             clear(_negated(debt), self.scoring.min_debt_bits)
             or clear(_negated(drop), self.scoring.min_probe_drop)

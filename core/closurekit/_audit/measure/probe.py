@@ -8,6 +8,8 @@ from closurekit._audit.contract import Probing
 from closurekit._errors import InputError
 from closurekit._plugins.contracts.interventions import Array
 
+MOST_BITS = 30.0
+
 
 @dataclass(frozen=True, eq=False)
 class Probe:
@@ -16,10 +18,23 @@ class Probe:
     bias: Array
     """(classes, 1)."""
 
+    def guess(self, code: Array) -> Array:
+        """Each row's likeliest class, (rows,)."""
+        classes: Array = (self.weights @ code.T + self.bias).argmax(axis=0)
+        return classes
+
     def right(self, code: Array, decision: Array) -> Array:
         """Whether each row's class is guessed, (rows,)."""
-        hits: Array = (self.weights @ code.T + self.bias).argmax(axis=0) == decision
+        hits: Array = self.guess(code) == decision
         return hits
+
+    def bits(self, code: Array, decision: Array) -> Array:
+        """The log-loss of each row's class, up to MOST_BITS, which a class that it never saw costs too."""
+        scores = self.weights @ code.T + self.bias
+        scores -= scores.max(axis=0)
+        known = decision < len(scores)
+        nats = np.log(np.exp(scores).sum(axis=0)) - scores[decision * known, np.arange(len(code))]
+        return np.where(known, np.minimum(nats / np.log(2), MOST_BITS), MOST_BITS)
 
 
 def descend(

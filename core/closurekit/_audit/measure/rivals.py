@@ -7,7 +7,7 @@ import numpy as np
 
 from closurekit._audit.contract import Contract
 from closurekit._audit.data.dataset import Dataset
-from closurekit._audit.measure.conditions import pose, stream, under_policy
+from closurekit._audit.measure.conditions import discrete, pose, stream, under_policy
 from closurekit._audit.measure.row_scores import codelength
 from closurekit._errors import PluginError
 from closurekit._plugins.contracts.games import Game, Model, Training
@@ -41,26 +41,34 @@ def baseline_bits(name: str, data: Dataset, game: Game, contract: Contract) -> A
     training = contract.training.training(len(shown), *units)
     (model,) = train(game, rows, shown, training, [model_seed(contract.seed, name)])
     question = pose(game, test, asked, asked, contract.seed)
-    return codelength(model, question, test.binary[list(game.target(test))])
+    return codelength(model, question, discrete(test)[list(game.target(test))])
 
 
 def _shown(name: str, rows: Rows, policy: str) -> Array:
     if name not in ("marginals", "shortcut_alone"):
         return under_policy(rows, policy)
     kept = np.isin(np.arange(len(rows.fill)), rows.shortcut if name == "shortcut_alone" else ())
-    return np.where(kept, rows.values, rows.fill)
+    return np.where(kept, rows.filled, rows.fill)
 
 
 def _shuffled(rows: Rows, game: Game, rng: np.random.Generator) -> Rows:
     """Each row with the target columns of its context in an order of its own.
 
     The targets move along with the inputs, or a masked cell would show up somewhere else. Bits trade
-    places with bits, and real values with real values, each in its column's own scale.
+    places with bits, real values with real values, each in its column's own scale, and a categorical
+    cell with those that have the same categories.
     """
     movable = sorted(set(rows.target) & set(game.context(rows)) - set(rows.shortcut))
     values = rows.values.copy()
-    for binary in (True, False):
-        columns = [column for column in movable if rows.binary[column] == binary]
-        fill, scale = rows.fill[columns], rows.scale[columns]
-        values[:, columns] = rng.permuted((values[:, columns] - fill) / scale, axis=1) * scale + fill
+    kinds: dict[tuple[bool, tuple[str, ...]], list[int]] = {(True, ()): [], (False, ()): []}
+    for column in movable:
+        kinds.setdefault((bool(rows.binary[column]), rows.categories[column]), []).append(column)
+    for columns in kinds.values():
+        fill, scale, cells = rows.fill[columns], rows.scale[columns], values[:, columns]
+        cells -= fill
+        cells /= scale
+        rng.permuted(cells, axis=1, out=cells)
+        cells *= scale
+        cells += fill
+        values[:, columns] = cells
     return replace(rows, values=values)

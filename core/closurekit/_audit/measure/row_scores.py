@@ -1,13 +1,16 @@
 """What a model scored on each held-out row, always in bits."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from closurekit._audit.measure.probe import Probe
+from closurekit._audit.measure.representation import cka, outline
 from closurekit._errors import InputError
-from closurekit._plugins.contracts.games import Model, Question
+from closurekit._plugins.contracts.games import Encoding, Model, Question
 from closurekit._plugins.contracts.interventions import Array
 
 BITS_IN = {"bits": 1.0, "nats": 1 / math.log(2)}
@@ -31,6 +34,8 @@ class RowScores:
     """Of the targets that the model makes for itself: one number, or NaN."""
     probe: Array
     """Whether the probe guessed the row's class."""
+    guess: Array
+    """The class that it guessed."""
     likeness: Array
     """The CKA of the representation with itself before, or NaN, (1 + interventions,)."""
     code: Array
@@ -39,11 +44,43 @@ class RowScores:
     """One number, or NaN."""
 
 
+def probe_scores(reader: Probe, codes: Iterable[Array], decision: Array) -> RowScores:
+    """All that the representation shows in each condition. The bits are the probe's own, for each label."""
+    bits, guesses, likeness, before = [], [], [], None
+    for code in codes:
+        if code.shape[1] != reader.weights.shape[1]:
+            raise InputError(f"encode gave {reader.weights.shape[1]:,} units, and then {code.shape[1]:,}")
+        before = before or (code.astype(np.float32), outline(code))
+        bits.append(reader.bits(code, decision))
+        guesses.append(reader.guess(code))
+        likeness.append(cka(before[1], outline(code)))
+    assert before is not None
+    return RowScores(
+        bits=np.array(bits),
+        counted=np.ones(len(decision)),
+        right=np.zeros(np.shape(bits)),
+        judged=np.zeros(len(decision)),
+        own_loss=np.full(np.shape(bits), np.nan),
+        target_spread=np.array(np.nan),
+        probe=np.array(guesses) == decision,
+        guess=np.array(guesses, np.int16),
+        likeness=np.array(likeness, float),
+        code=before[0],
+        sufficiency_gap=np.array(np.nan),
+    )
+
+
+def has_log_prob(model: object) -> bool:
+    """A subclass of the protocol inherits an empty method, which does not count."""
+    method = getattr(model, "log_prob", None)
+    return callable(method) and getattr(method, "__func__", None) is not Model.log_prob
+
+
 def counted_cells(question: Question) -> Array:
     """1 where the loss applies, (rows, cells). A pick among candidates is one cell."""
-    if question.target.ndim == 3:
-        return np.ones((len(question.target), 1))
-    return np.ones(question.target.shape) if question.counted is None else question.counted.astype(float)
+    shape = (len(question.target), 1) if question.target.ndim == 3 else question.target.shape
+    given = question.counted is not None and (question.target.ndim != 3 or question.counted.shape == shape)
+    return np.asarray(question.counted, float) if given else np.ones(shape)
 
 
 def to_bits(log_prob: Array, counted: Array, discrete: Array | bool, unit: str, source: str) -> Array:
@@ -64,7 +101,7 @@ def to_bits(log_prob: Array, counted: Array, discrete: Array | bool, unit: str, 
     return bits
 
 
-def output(model: Model, method: str, argument: object, shape: tuple[int, ...] | None = None) -> Array:
+def output(model: Encoding, method: str, argument: object, shape: tuple[int, ...] | None = None) -> Array:
     """What a model's method returns, as floats, (rows, cells)."""
     with np.errstate(all="ignore"):  # what is not finite gets a message of its own
         result: Any = getattr(model, method)(argument)
@@ -79,7 +116,7 @@ def output(model: Model, method: str, argument: object, shape: tuple[int, ...] |
     return array
 
 
-def encode(model: Model, inputs: Array) -> Array:
+def encode(model: Encoding, inputs: Any) -> Array:
     code = output(model, "encode", inputs.copy())
     if code.ndim == 0 or len(code) != len(inputs) or not code.size:
         raise InputError(
@@ -97,11 +134,13 @@ def own_copy(question: Question) -> Question:
     )
 
 
-def codelength(model: Model, question: Question, binary: Array) -> Array:
-    """Bits for each row. `binary` says which target columns are."""
+def codelength(model: Model, question: Question, discrete: Array) -> Array:
+    """Bits for each row. `discrete` says which target columns are."""
     counted = counted_cells(question)
     log_prob = output(model, "log_prob", own_copy(question), counted.shape)
-    return to_bits(log_prob, counted, question.target.ndim == 3 or binary, model.unit, "the model's log_prob")
+    return to_bits(
+        log_prob, counted, question.target.ndim == 3 or discrete, model.unit, "the model's log_prob"
+    )
 
 
 def accuracy(model: Model, question: Question) -> tuple[Array, Array]:

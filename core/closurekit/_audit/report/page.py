@@ -8,15 +8,18 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from closurekit._audit.report.tables import FLOORS, heading, sections, setting, sweep_section
-from closurekit._audit.results import Audit, Experiment, GridModel
+from closurekit._audit.report.tables import flipped_section, heading, sections, setting, sweep_section
+from closurekit._audit.report.words import debt_name, in_words
+from closurekit._audit.results import Audit, ColumnUse, Experiment, GridModel
 from closurekit._bootstrap import Estimate
 from closurekit._render.figures import figure
 from closurekit._render.page import render
 from closurekit._render.plots import COLOURS, MARKERS, label, plot
 
-_BEFORE, _AFTER, _NEUTRAL = COLOURS[0], COLOURS[1], "#8a94a3"
+_NEUTRAL = "#8a94a3"
 _MOST_LABELLED = 16
+_CKA_CONTRAST = 0.1
+"""Unless two pairs of models differ by this much in their likeness, a picture of it is one colour."""
 
 
 def audit_page(audit: Audit) -> str:
@@ -30,29 +33,46 @@ def audit_page(audit: Audit) -> str:
 
 def _part(audit: Audit, experiment: Experiment) -> dict[str, Any]:
     e, models = experiment, experiment.stability.models
-    worst = max((shift for shift in e.shifts if not shift.control), key=lambda shift: shift.debt_bits.value)
-    lines = 1 + len(e.shifts) + len(e.rivals) + bool(e.floor)
+    moving = (shift for shift in e.shifts if not shift.control)
+    worst = max(moving, key=lambda s: (s.probe_falls * s.probe_drop.value, s.debt_bits.value))
+    pairs = np.array(e.stability.cka, float)[np.triu_indices(len(models), 1)]
+    varied = len(pairs) > 3 and np.fmax.reduce(pairs) - np.fmin.reduce(pairs) >= _CKA_CONTRAST
     cells = len({_cell(model) for model in models})
     return {
         "experiment": e,
         "heading": heading(audit, e),
         "setting": setting(e),
         "cards": [
-            (figure(e.iid_bits.value), f"bits per {e.bits_per}, in distribution"),
-            (figure(worst.debt_bits.value), f"bits of debt under {worst.intervention}"),
             (
                 f"{figure(e.iid_probe.value)} → {figure(worst.shifted_probe.value)}",
-                "probe, before and after it",
+                f"probe accuracy, before and after {worst.intervention}",
             ),
-            (f"{sum(m.collapsed for m in models)} of {len(models)}", "models collapsed"),
+            (figure(worst.debt_bits.value), f"{debt_name(e)}, per {e.bits_per}"),
+            *((figure(g.iid_probe), "probe accuracy in the worst group") for g in e.groups or () if g.worst),
         ],
         "sections": sections(e),
-        "outcomes_plot": plot(partial(_draw_outcomes, e), height=0.9 + 0.27 * lines),
+        "flipped": flipped_section(e),
+        "columns": column_rows(e.columns or ()),
+        "outcomes_plot": differences_plot(
+            [(s.intervention, s.probe_drop, s.debt_bits, s.probe_falls, s.has_debt) for s in e.shifts],
+            debt_name(e),
+            e.bits_per,
+        ),
         "grid_plot": len(models) > 1 and plot(partial(_draw_grid, e), height=1.3 + 0.3 * cells),
-        "cka_plot": len(models) > 1 and plot(partial(_draw_cka, e), height=3.2),
+        "cka_plot": varied and plot(partial(_draw_cka, e), height=3.2),
         "models": list(map(_model_row, models)),
         "contract": list(_fields(e.contract)),
     }
+
+
+def column_rows(uses: Sequence[ColumnUse]) -> list[list[str]]:
+    kinds = {"real": "numbers", "binary": "0 or 1"}
+    return [
+        [u.name, f"set aside: {u.reason}", "-"]
+        if u.reason
+        else [u.name, kinds.get(u.kind) or f"categories ({u.categories})", f"{u.missing:,}"]
+        for u in uses
+    ]
 
 
 def _model_row(model: GridModel) -> list[object]:
@@ -72,30 +92,28 @@ def _cell(model: GridModel) -> str:
     if model.decoder_units is None:
         return "outside model"
     decoder = f"decoder of {model.decoder_units}" if model.decoder_units else "linear decoder"
-    return ", ".join(filter(None, (decoder, model.policy, model.mask)))
+    return ", ".join(filter(None, (decoder, in_words(model.policy or ""), model.mask)))
 
 
-def _dots(axes: Axes, lines: Sequence[tuple[str, Estimate, str]]) -> None:
-    for place, (_, (value, low, high), colour) in enumerate(lines):
-        if low is not None and high is not None:
-            axes.plot([low, high], [place, place], color=colour, linewidth=2)
-        axes.plot(value, place, "o", color=colour, markersize=5)
-    axes.set_yticks(range(len(lines)), [label(name, 28) for name, _, _ in lines])
-    axes.set_ylim(len(lines) - 0.5, -0.5)
+def differences_plot(lines: Sequence[tuple[str, Estimate, Estimate, bool, bool]], debt: str, per: str) -> str:
+    """Each line is a name, its probe's drop and its debt, and whether each of the two counts."""
+    names, drops, debts, falls, owes = zip(*lines, strict=True)
 
+    def draw(figure: Figure) -> None:
+        left, right = figure.subplots(1, 2, sharey=True)
+        for axes, estimates, counts in ((left, drops, falls), (right, debts, owes)):
+            for place, ((value, low, high), clear) in enumerate(zip(estimates, counts, strict=True)):
+                colour = COLOURS[1] if clear else _NEUTRAL
+                axes.plot(np.array([low, high], float), [place, place], color=colour, linewidth=2)
+                axes.plot(value, place, "o", color=colour, markersize=5)
+            axes.axvline(0, color=_NEUTRAL, linewidth=1)
+        left.set_yticks(range(len(names)), [label(name, 32) for name in names])
+        left.set(
+            title="The probe's drop", xlabel="accuracy before, less after", ylim=(len(names) - 0.5, -0.5)
+        )
+        right.set(title=debt.capitalize(), xlabel=f"bits per {per} after, less before")
 
-def _draw_outcomes(e: Experiment, figure: Figure) -> None:
-    loss, probe = figure.subplots(1, 2)
-    shifts = [(f"after {s.intervention}", s, _BEFORE if s.control else _AFTER) for s in e.shifts]
-    others = [(f"rival: {rival.name}", rival.bits, _NEUTRAL) for rival in e.rivals]
-    others += [(FLOORS[e.floor], e.floor_bits, COLOURS[2])] if e.floor and e.floor_bits else []
-    _dots(loss, [("before", e.iid_bits, _BEFORE), *((n, s.shifted_bits, c) for n, s, c in shifts), *others])
-    loss.axvline(e.iid_bits.value, color=_BEFORE, linewidth=0.8, linestyle=":")
-    loss.set(title="Log-loss", xlabel=f"bits per {e.bits_per}")
-    _dots(probe, [("before", e.iid_probe, _BEFORE), *((n, s.shifted_probe, c) for n, s, c in shifts)])
-    probe.axvline(e.probe_chance, color=_NEUTRAL, linewidth=1, linestyle="--")
-    probe.set(title="Probe for the decision", xlabel="accuracy (dashed: guessing)", xlim=(-0.03, 1.03))
-    probe.set(ylim=loss.get_ylim(), yticklabels=[])  # its lines stand level with the loss's, which are named
+    return plot(draw, height=1.0 + 0.27 * len(lines))
 
 
 def _draw_grid(e: Experiment, figure: Figure) -> None:

@@ -5,15 +5,17 @@ from collections.abc import Iterator
 from closurekit._audit.contract import Scoring
 from closurekit._audit.measure.outcomes import clear
 from closurekit._audit.results import Experiment, Shift
+from closurekit._render.figures import figure
 
 _MEANINGS = {
     "reaches_decision": "The shortcut has reached what the decision needs from the representation.",
     "pretext_only": "The model wins its game with the shortcut, but may still serve the decision.",
-    "probe_only": "That suggests interchangeable cues, or probe inputs that training never showed.",
+    "probe_only": "The decision leans on the shortcut, although the game's loss does not show it.",
+    "confidence_only": "The shortcut makes the probe surer, but seldom changes its answer.",
     "no_reliance": "This intervention shows no reliance on the shortcut.",
 }
 _RIVALS = {
-    "marginals": ("The marginals alone do", "the model has learnt little or nothing from its context"),
+    "marginals": ("A network with no inputs does", "the model has learnt little or nothing from its context"),
     "shortcut_alone": (
         "The shortcut alone does",
         "the loss is little evidence that the model learnt anything else",
@@ -46,20 +48,23 @@ def reading(experiment: Experiment, scoring: Scoring) -> Iterator[str]:
 
 
 def _of_shift(experiment: Experiment, shift: Shift, scoring: Scoring, informed: bool) -> str:
-    debt = f"{round(shift.debt_bits.value, 3) + 0:.3f} bits per {experiment.bits_per}"
+    debt = f"{figure(shift.debt_bits.value)} bits per {experiment.bits_per}"
+    own = experiment.debt_of == "probe"
     probe = f"{experiment.iid_probe.value:.3f} to {shift.shifted_probe.value:.3f}"
     if shift.pattern == "improves":
         return (
             f"Under `{shift.intervention}` results improve: the debt is {debt}, and the probe goes from "
             f"{probe}. The model reads the shortcut, which misleads it in the held-out rows as they are."
         )
-    cost = f"the loss rises by {debt}" if shift.has_debt else f"there is no clear debt ({debt})"
+    loss = "the probe's own loss" if own else "the loss"
+    cost = f"{loss} rises by {debt}" if shift.has_debt else f"there is no clear debt ({debt})"
     if not informed and not shift.probe_falls:
-        meaning = "The model leans on the shortcut to win its game." if shift.has_debt else ""
+        meaning = "The model leans on the shortcut to win its game." if shift.has_debt and not own else ""
         found = f"Under `{shift.intervention}` {cost}. {meaning}".rstrip()
     else:
         fate = f"falls from {probe}" if shift.probe_falls else f"shows no clear fall ({probe})"
-        found = f"Under `{shift.intervention}` {cost}, and the probe {fate}. {_MEANINGS[shift.pattern]}"
+        probed = "its accuracy" if own and shift.has_debt else "the probe"
+        found = f"Under `{shift.intervention}` {cost}, and {probed} {fate}. {_MEANINGS[shift.pattern]}"
     doubts = [
         f"a {name} of up to {effect.high:.3f}"
         for name, effect, shown, least in (
@@ -104,7 +109,10 @@ def cautions(experiment: Experiment) -> Iterator[str]:
     """Why a number may not mean what it seems to."""
     controls = [shift for shift in experiment.shifts if shift.control]
     if not controls:
-        yield "There is no control. Run the unchanged rows twice, and add z_control and log_prob_control."
+        arrays = "z_control" if experiment.debt_of == "probe" else "z_control and log_prob_control"
+        yield f"There is no control. Run the unchanged rows twice, and add {arrays}."
+    if experiment.debt_of == "probe":
+        yield "The model gives no log-probability, so the debt is the probe's own extra bits for each label."
     for shift in controls:
         ends = (*shift.debt_bits, *shift.probe_drop)
         if any(abs(end or 0) > 1e-5 for end in ends):
@@ -114,6 +122,8 @@ def cautions(experiment: Experiment) -> Iterator[str]:
             )
     if _hides_shortcut(experiment):
         yield "The policy hides the shortcut from the game, so a debt of 0 holds by construction."
+        if experiment.contract["encoder"]["boundary"] == "excludes_policy":
+            yield "The probe's encoder reads a shortcut that training never showed, which can itself harm it."
     gap = experiment.readout_gap_bits
     if experiment.floor == "full_context" and gap and gap.high is not None and gap.high < 0:
         yield "The full-context predictor is worse than the model, so the read-out gap bounds nothing."

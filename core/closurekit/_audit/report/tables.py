@@ -1,27 +1,28 @@
-"""An audit's tables, for a terminal, a page or a spreadsheet."""
+"""An audit's tables, for a terminal or a page."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, fields
+from dataclasses import fields
 from textwrap import fill
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from closurekit._audit.measure.lab import LabPolicy
 from closurekit._audit.reference import Lab
+from closurekit._audit.report.words import debt_name, in_words
 from closurekit._audit.results import Audit, Experiment
-from closurekit._bootstrap import Estimate
-from closurekit._io.schema import SCHEMA_VERSION
-from closurekit._render.csv import write_csv
+from closurekit._audit.settings import listed
 from closurekit._render.figures import figure, interval
 from closurekit._render.terminal import table
 
 NONE = "-"
-FLOORS = {"bayes": "Bayes floor", "full_context": "full-context predictor"}
+_GROUPS_SHOWN = 16
 
 
 class TitledTable(NamedTuple):
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+    left: int = 1
+    """How many columns hold words and stand flush left."""
 
 
 def heading(audit: Audit, experiment: Experiment) -> str:
@@ -34,12 +35,14 @@ def setting(experiment: Experiment) -> str:
     rows = f"{experiment.test_rows:,} held-out rows"
     if "arrays" in contract:
         what = f"Arrays from {experiment.source}: {rows}."
+    elif "game" not in contract:
+        what = f"The representation from {experiment.source}: {rows}."
     else:
-        shortcut = ", ".join(names[:4]) + (f" and {len(names) - 4:,} more" if len(names) > 4 else "")
         player = "" if "stability" in contract else ", played by an outside model,"
+        model = f"The game {contract['game']['name']}{player}"
         what = (
-            f"The game {contract['game']['name']}{player} on {experiment.source}: {experiment.train_rows:,} "
-            f"training rows and {rows}. Shortcut: {shortcut}. "
+            f"{'An outside model' if experiment.debt_of == 'probe' else model} on {experiment.source}: "
+            f"{experiment.train_rows:,} training rows and {rows}. Shortcut: {listed(names, 4)}. "
             f"Decision: {contract['columns']['decision']}."
         )
     count = max(model.seed for model in experiment.stability.models)
@@ -50,16 +53,21 @@ def setting(experiment: Experiment) -> str:
 def sections(experiment: Experiment) -> dict[str, TitledTable]:
     """The four outcomes and the baselines. A column that holds nothing is left out."""
     e, bits = experiment, f"bits per {experiment.bits_per}"
-    own = e.own_loss or "own loss"
+    own = in_words(e.own_loss or "own loss")
     every = {
         "before": TitledTable(
             "1. In distribution",
             ["", bits, "accuracy", own],
-            [["model", *map(interval, (e.iid_bits, e.iid_accuracy, e.iid_own_loss))]],
+            [
+                [
+                    "probe" if e.debt_of == "probe" else "model",
+                    *map(interval, (e.iid_bits, e.iid_accuracy, e.iid_own_loss)),
+                ]
+            ],
         ),
         "debt": TitledTable(
             "2. Counterfactual",
-            ["intervention", bits, "debt in bits", "accuracy", own],
+            ["intervention", bits, debt_name(e), "accuracy", own],
             [
                 [
                     s.intervention,
@@ -76,20 +84,49 @@ def sections(experiment: Experiment) -> dict[str, TitledTable]:
                 for s in e.shifts
             ],
         ),
+        "groups": _groups(e),
         "stability": _stability(e),
         "rivals": TitledTable(
             "Rivals",
             ["rival", bits, "more than the model"],
-            [[rival.name, interval(rival.bits), interval(rival.margin_bits)] for rival in e.rivals],
+            [[in_words(r.name), interval(r.bits), interval(r.margin_bits)] for r in e.rivals],
         ),
         "gaps": TitledTable("Gaps", ["", bits], list(_gaps(e))),
     }
     return {name: _trimmed(section) for name, section in every.items()}
 
 
+def _groups(experiment: Experiment) -> TitledTable:
+    every, names = experiment.groups or (), list(experiment.stability.models[0].debt_bits)
+    worst = sorted(every, key=lambda group: (not group.worst, group.iid_probe))[:_GROUPS_SHOWN]
+    rows = [
+        [
+            group.decision,
+            NONE if group.shortcut is None else group.shortcut,
+            f"{group.rows:,}",
+            "worst: " * group.worst + figure(group.iid_probe),
+            *map(figure, group.shifted_probe.values()),
+        ]
+        for group in every
+        if group in worst
+    ]
+    which = "each group" if len(worst) == len(every) else f"the {len(worst)} worst groups"
+    header = ["decision", "shortcut", "rows", "before", *(f"after {name}" for name in names)]
+    return TitledTable(f"The probe's accuracy in {which}", header, rows, left=2)
+
+
+def flipped_section(experiment: Experiment) -> TitledTable:
+    rows = [
+        [row.intervention, str(row.row), row.before or NONE, row.after or NONE, row.decision, row.predicted]
+        for row in experiment.flipped or ()
+    ]
+    header = ["intervention", "row", "before", "after", "right answer", "answer after"]
+    return _trimmed(TitledTable("Some rows whose prediction flipped", header, rows, left=len(header)))
+
+
 def _gaps(experiment: Experiment) -> Iterator[list[str]]:
     if experiment.floor:
-        yield [FLOORS[experiment.floor], interval(experiment.floor_bits)]
+        yield [in_words(experiment.floor), interval(experiment.floor_bits)]
         yield ["read-out gap", interval(experiment.readout_gap_bits)]
     if experiment.sufficiency_gap_bits is not None:
         yield ["sufficiency gap", figure(experiment.sufficiency_gap_bits)]
@@ -101,7 +138,7 @@ def _stability(experiment: Experiment) -> TitledTable:
         return TitledTable("4. Stability: not measured, since there is one model", [], [])
     rows = [
         [
-            " under ".join(filter(None, (spreads[0].measure, spreads[0].intervention))),
+            " under ".join(filter(None, (in_words(spreads[0].measure), spreads[0].intervention))),
             *(f"{figure(spread.low)} to {figure(spread.high)}" for spread in spreads),
         ]
         for spreads in zip(*(axis.spreads for axis in axes), strict=True)
@@ -110,15 +147,14 @@ def _stability(experiment: Experiment) -> TitledTable:
         ["linear CKA, mean (least)", *(f"{figure(a.mean_cka)} ({figure(a.least_cka)})" for a in axes)]
     )
     return TitledTable(
-        "4. Stability", ["range across", *(f"{axis.name} ({axis.levels})" for axis in axes)], rows
+        "4. Stability", ["range across", *(f"{axis.levels} {in_words(axis.name)}" for axis in axes)], rows
     )
 
 
 def _trimmed(section: TitledTable) -> TitledTable:
     kept = [i for i in range(len(section.header)) if not i or any(row[i] != NONE for row in section.rows)]
-    return TitledTable(
-        section.title, [section.header[i] for i in kept], [[row[i] for i in kept] for row in section.rows]
-    )
+    header, *rows = ([row[i] for i in kept] for row in (section.header, *section.rows))
+    return TitledTable(section.title, header, rows, left=sum(i < section.left for i in kept))
 
 
 def sweep_section(audit: Audit) -> TitledTable:
@@ -128,7 +164,7 @@ def sweep_section(audit: Audit) -> TitledTable:
             str(e.value),
             s.intervention,
             *(figure(part.value) for part in (e.iid_bits, s.debt_bits, e.iid_probe, s.shifted_probe)),
-            s.pattern,
+            in_words(s.pattern),
         ]
         for e in audit.experiments
         for s in e.shifts
@@ -138,12 +174,18 @@ def sweep_section(audit: Audit) -> TitledTable:
         str(audit.sweep),
         "intervention",
         "bits",
-        "debt in bits",
+        debt_name(audit.experiments[0]),
         "probe before",
         "probe after",
         "pattern",
     ]
-    return TitledTable(f"Sweep of {audit.sweep}", header, rows)
+    return TitledTable(f"Sweep of {audit.sweep}", header, rows, left=2)
+
+
+def bullets(title: str, lines: Sequence[str]) -> list[str]:
+    """A block of text for a terminal, or none if there are no lines."""
+    points = [fill(line, 100, initial_indent="- ", subsequent_indent="  ") for line in lines]
+    return ["\n".join([title, *points])] if points else []
 
 
 def audit_text(audit: Audit) -> str:
@@ -152,65 +194,14 @@ def audit_text(audit: Audit) -> str:
         if audit.sweep:
             blocks.append(f"== {heading(audit, experiment)} ==")
         blocks.append(fill(setting(experiment), 100))
-        for name, (title, header, rows) in sections(experiment).items():
+        for name, (title, header, rows, left) in sections(experiment).items():
             if rows or name == "stability":
-                blocks.append(f"{title}\n{table(header, rows)}" if rows else title)
-        for title, lines in (("Reading", experiment.reading), ("Notes", experiment.notes)):
-            points = [fill(line, 100, initial_indent="- ", subsequent_indent="  ") for line in lines]
-            blocks += ["\n".join([title, *points])] if points else []
+                blocks.append(f"{title}\n{table(header, rows, left=left)}" if rows else title)
+        blocks += bullets("Reading", experiment.reading) + bullets("Notes", experiment.notes)
     if audit.sweep:
-        title, header, rows = sweep_section(audit)
-        blocks.append(f"== {title} ==\n{table(header, rows, left=2)}")
+        title, header, rows, left = sweep_section(audit)
+        blocks.append(f"== {title} ==\n{table(header, rows, left=left)}")
     return "\n\n".join(blocks)
-
-
-def write_outcomes_csv(stream: IO[str], audit: Audit) -> None:
-    """One row for each number, so that every audit has the same columns."""
-    header = [
-        "schema_version",
-        "sweep_field",
-        "sweep_value",
-        "shortcut",
-        "of",
-        "measure",
-        "value",
-        "low",
-        "high",
-    ]
-    rows = (
-        [SCHEMA_VERSION, audit.sweep, experiment.value, " ".join(experiment.shortcut), *number]
-        for experiment in audit.experiments
-        for number in _numbers(experiment)
-    )
-    write_csv(stream, header, rows)
-
-
-def _numbers(experiment: Experiment) -> Iterator[list[object]]:
-    parts: list[tuple[str, object]] = [("model", experiment)]
-    parts += [(shift.intervention, shift) for shift in experiment.shifts]
-    for name, part in [*parts, *((rival.name, rival) for rival in experiment.rivals)]:
-        for measure, value in vars(part).items():
-            if isinstance(value, Estimate):
-                yield [name, measure, *value]
-            elif isinstance(value, float) and measure != "value":
-                yield [name, measure, value, None, None]
-
-
-def write_grid_csv(stream: IO[str], audit: Audit) -> None:
-    """One row for each model and intervention."""
-    rows = [
-        {"schema_version": SCHEMA_VERSION, "sweep_field": audit.sweep, "sweep_value": experiment.value}
-        | {
-            "intervention": name,
-            **asdict(model),
-            "debt_bits": debt,
-            "shifted_probe": model.shifted_probe[name],
-        }
-        for experiment in audit.experiments
-        for model in experiment.stability.models
-        for name, debt in model.debt_bits.items()
-    ]
-    write_csv(stream, list(rows[0]), (list(row.values()) for row in rows))
 
 
 def lab_text(lab: Lab) -> str:
@@ -221,13 +212,3 @@ def lab_text(lab: Lab) -> str:
     if lab.corrected:
         rows.insert(0, ["procedure", *["published"] * len(lab.policies), *["corrected"] * len(lab.corrected)])
     return table(["policy", *(policy.policy for policy in columns)], rows)
-
-
-def write_lab_csv(stream: IO[str], lab: Lab) -> None:
-    rows = [
-        asdict(policy)
-        | {"procedure": procedure, "seed": lab.settings["seed"], "schema_version": SCHEMA_VERSION}
-        for procedure, policies in (("published", lab.policies), ("corrected", lab.corrected or ()))
-        for policy in policies
-    ]
-    write_csv(stream, list(rows[0]), (list(row.values()) for row in rows))

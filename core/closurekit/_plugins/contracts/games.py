@@ -14,18 +14,25 @@ class Question:
     """What a model is shown and what it must predict, in the data's own units."""
 
     inputs: Array
-    """(rows, context columns), with `Rows.fill` in the hidden cells."""
+    """(rows, context columns), with `Rows.fill` in the hidden and the missing cells."""
     target: Array
     """(rows, target columns), or in a contrastive game (rows, candidates, columns), the true one first."""
     masked: Array | None = None
     """Which cells of `inputs` the game hid."""
     counted: Array | None = None
-    """Which cells of `target` the loss applies to. None means all."""
+    """Which cells of `target` the loss applies to, or which picks, (rows, 1). None means all."""
+
+
+class Encoding(Protocol):
+    """The least that a model must offer."""
+
+    def encode(self, inputs: Array) -> Array: ...
 
 
 class Model(Protocol):
-    """A trained model, in any framework. Both methods must be deterministic.
+    """A trained model, in any framework. Its methods must be deterministic.
 
+    Only `encode` is required. Without `log_prob` and its `unit`, the debt is the probe's own extra bits.
     It may also have `correct(question)`, true where its best guess is right and NaN where that has no
     meaning, and `own_loss(question)`, one number a row, if it was trained on something other than log-loss.
     If it makes its own targets, `own_target(question)` gives them, (rows, units), to be checked for collapse.
@@ -72,6 +79,8 @@ class Game:
     """The name of the training loss, if that is not log-loss."""
     two_views: bool = False
     """True if a question's target is made from `second`, and so may change with an intervention."""
+    mixed_columns: bool = False
+    """True if it handles categorical columns and missing cells. Otherwise such data is refused."""
 
     @property
     def readout(self) -> "Game":

@@ -14,7 +14,7 @@ class Rows:
     """Examples under audit. Columns are given by their positions, and the arrays are read-only."""
 
     values: Array
-    """Floats, (rows, columns), in the data's own units."""
+    """Floats, (rows, columns), in the data's own units. A missing cell is NaN."""
     decision: Array
     """The class of the downstream decision, numbered from 0, (rows,)."""
     shortcut: tuple[int, ...]
@@ -24,9 +24,11 @@ class Rows:
     binary: Array
     """Whether a column holds only 0 and 1, (columns,)."""
     fill: Array
-    """What a hidden cell shows: 0.5 in a binary column, else the training mean, (columns,)."""
+    """What a hidden cell shows: 0.5 if binary, -1 if categorical, else the training mean, (columns,)."""
     scale: Array
-    """1 for a binary column, else the training standard deviation, (columns,)."""
+    """The training standard deviation of a real column, and 1 for any other, (columns,)."""
+    categories: tuple[tuple[str, ...], ...] = ()
+    """Each column's categories, which its cells number from 0. A binary or real column has none."""
 
     def __post_init__(self) -> None:
         # Before and after share these arrays, so a write in place would change both and hide the debt.
@@ -34,6 +36,13 @@ class Rows:
             frozen = np.asarray(getattr(self, name)).view()
             frozen.flags.writeable = False
             object.__setattr__(self, name, frozen)
+        object.__setattr__(self, "categories", self.categories or ((),) * len(self.fill))
+
+    @property
+    def filled(self) -> Array:
+        """The values, with each missing cell shown as a hidden one."""
+        missing = np.isnan(self.values)
+        return np.where(missing, self.fill, self.values) if missing.any() else self.values
 
     @property
     def shortcut_values(self) -> Array:

@@ -1,0 +1,191 @@
+"""`closurekit.audit.run_inputs`: the audit of any function that turns inputs into vectors."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from copy import deepcopy
+from types import SimpleNamespace
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from closurekit._audit.calls import audit_folder, write
+from closurekit._audit.contract import LEAST_ROWS
+from closurekit._audit.data.labels import classes, unseen_classes
+from closurekit._audit.data.tables import as_arrays, as_labels
+from closurekit._audit.experiments import experiment_of, settings_of
+from closurekit._audit.measure import row_scores
+from closurekit._audit.measure.arrays import probe_rows
+from closurekit._audit.measure.groups import HeldOut
+from closurekit._audit.measure.probe import fit
+from closurekit._audit.measure.stability import Place
+from closurekit._audit.plans import arrays_contract
+from closurekit._audit.results import Audit, versions_of
+from closurekit._audit.settings import SettingErrors, as_plain, shown
+from closurekit._errors import InputError
+from closurekit._io.files import StrPath
+from closurekit._io.progress import progress_bar
+from closurekit._plugins.contracts.interventions import Array
+
+Intervene: TypeAlias = Callable[[Any], Any]
+
+_CONTROL = "control"
+
+
+def run_inputs(
+    encode: Callable[[Any], Any],
+    inputs: Iterable[Any],
+    labels: Any,
+    intervene: Intervene | Mapping[str, Intervene],
+    *,
+    train_inputs: Iterable[Any] | None = None,
+    train_labels: Any = None,
+    shortcut: Any = None,
+    batch_size: int = 64,
+    seed: int = 0,
+    probe: Mapping[str, Any] | None = None,
+    scoring: Mapping[str, Any] | None = None,
+    output: StrPath | None = None,
+    progress: bool = False,
+) -> Audit:
+    """Audit a representation of texts, images or anything else, with no contract and no game.
+
+    `encode` takes a batch of inputs and returns one vector for each. A batch is a list, or an array if
+    `inputs` is one. `intervene` takes one input and returns it with the shortcut moved; a mapping of names
+    to such functions runs several. A probe learns the labels from `train_inputs`, or else from up to half
+    of `inputs`. The other inputs are encoded as they are, again as the control, and after each intervention.
+    `shortcut` may give each input's value of the shortcut, by which the report groups them. `probe` and
+    `scoring` are the contract's tables of those names, and `output` is a folder as in `run`.
+    """
+    errors, changes = SettingErrors(), _named(intervene)
+    settings = {"seed": seed, "probe": probe or {}, "scoring": scoring or {}}
+    contract = arrays_contract(as_plain(settings), errors)
+    if type(batch_size) is not int or batch_size < 1:
+        errors.add("batch_size", f"expected a whole number above 0, found {batch_size!r}")
+    if (train_inputs is None) != (train_labels is None):
+        errors.add("train_labels", "give both these and `train_inputs`, or neither")
+    errors.check("run_inputs")
+    assert contract is not None
+    own, apart = (
+        _listed("inputs", inputs),
+        _listed("train_inputs", [] if train_inputs is None else train_inputs),
+    )
+    if len(own) < (least := LEAST_ROWS if len(apart) else 2 * LEAST_ROWS):
+        raise InputError(f"run_inputs has too few inputs: {len(own)}, where {least} are needed")
+    given = _labels("labels", labels, own) + (
+        _labels("train_labels", train_labels, apart) if len(apart) else []
+    )
+    values = None if shortcut is None else _labels("shortcut", shortcut, own)
+    decision, names = classes(
+        "labels", given, lambda row: f"labels[{row}]" if row < len(own) else f"train_labels[{row - len(own)}]"
+    )
+    chosen, rows = probe_rows(len(own), len(apart), contract)
+    answers = decision[len(own) :][chosen] if len(apart) else decision[chosen]
+    moves = {name: _Moved(name, change) for name, change in changes.items()}
+    total = len(chosen) + len(rows) * (2 + len(moves))
+    with audit_folder(output) as draft, progress_bar(total=total, unit="inputs", shown=progress) as bar:
+
+        def code(source: Any, places: Array, change: Intervene = deepcopy) -> Array:
+            parts = []
+            for start in range(0, len(places), batch_size):
+                batch = [change(source[place]) for place in places[start : start + batch_size]]
+                batched = np.array(batch) if isinstance(source, np.ndarray) else batch
+                parts.append(row_scores.encode(SimpleNamespace(encode=encode), batched))
+                if parts[-1].shape[1] != parts[0].shape[1]:
+                    widths = f"{parts[0].shape[1]:,} numbers for each input, and then {parts[-1].shape[1]:,}"
+                    raise InputError(f"encode gave {widths}; pool a sequence of vectors into one")
+                bar.update(len(batch))
+            return np.concatenate(parts)
+
+        reader = fit(code(apart if len(apart) else own, chosen), answers, contract.probe)
+        codes = (code(own, rows, change) for change in (deepcopy, deepcopy, *moves.values()))
+        scores = row_scores.probe_scores(reader, codes, decision[rows])
+        texts = all(len(move.texts) == len(rows) for move in moves.values())
+        experiment = experiment_of(
+            {Place(1): scores},
+            {},
+            {_CONTROL: True} | dict.fromkeys(moves, False),
+            HeldOut(
+                decision=decision[rows],
+                classes=names,
+                rows=rows,
+                shortcut=values and [values[row] for row in rows],
+                show=(lambda name, some: [moves[name].texts[row] for row in some]) if texts else None,
+            ),
+            contract.scoring,
+            seed,
+            value=None,
+            contract={name: part for name, part in settings_of(contract).items() if name != "arrays"},
+            versions=versions_of(),
+            source=getattr(encode, "__qualname__", type(encode).__name__).rpartition("<locals>.")[2],
+            shortcut=(),
+            train_rows=None,
+            probe_labels=len(chosen),
+            bits_per="label",
+            debt_of="probe",
+            columns=(),
+            own_loss=None,
+            notes=(*_notes(moves, len(rows)), *unseen_classes(answers, decision[rows])),
+        )
+        result = Audit(sweep=None, experiments=(experiment,))
+        if draft:
+            write(result, draft)
+    return result
+
+
+class _Moved:
+    """Applies an intervention to one input after another, and keeps what the report tells of them."""
+
+    def __init__(self, name: str, change: Intervene) -> None:
+        self.name, self.change, self.unchanged = name, change, 0
+        self.texts: list[tuple[str, str]] = []
+
+    def __call__(self, before: Any) -> Any:
+        after = self.change(deepcopy(before))  # it may write in place
+        if after is None:
+            raise InputError(f"the intervention {shown(self.name)} returned None; expected the changed input")
+        if isinstance(before, str) and isinstance(after, str):
+            self.texts.append((before, after))
+        with suppress(ValueError, TypeError, RuntimeError):  # a record of arrays has no equality
+            self.unchanged += np.array_equal(before, after)
+        return after
+
+
+def _notes(moves: Mapping[str, _Moved], rows: int) -> Iterator[str]:
+    for name, move in moves.items():
+        if move.unchanged == rows:
+            raise InputError(
+                f"the intervention {shown(name)} is refused: it changes no input, so it could find nothing"
+            )
+        if move.unchanged:
+            yield f"{shown(name)} left {move.unchanged:,} of the {rows:,} inputs unchanged; they count too."
+
+
+def _named(intervene: Any) -> dict[str, Intervene]:
+    name = getattr(intervene, "__name__", "")
+    name = name if name.isidentifier() and name != _CONTROL else "intervention"
+    changes = dict(intervene) if isinstance(intervene, Mapping) else {name: intervene}
+    if not changes or not all(isinstance(key, str) and callable(one) for key, one in changes.items()):
+        raise InputError(
+            "`intervene` must be a function of one input, or a mapping of names to such functions"
+        )
+    if _CONTROL in changes:
+        raise InputError(f"`{_CONTROL}` names the unchanged inputs, which always run; choose another name")
+    return changes
+
+
+def _listed(argument: str, inputs: Any) -> Sequence[Any] | Array:
+    if isinstance(inputs, str | bytes | Mapping) or hasattr(inputs, "columns") or not np.iterable(inputs):
+        raise InputError(f"`{argument}` must be a list or an array of inputs, not a {type(inputs).__name__}")
+    # An array of texts gives a list, which is what tokenizers take.
+    if isinstance(inputs, np.ndarray):
+        return inputs if inputs.dtype.kind in "biuf" else inputs.tolist()
+    return list(inputs)
+
+
+def _labels(argument: str, labels: Any, inputs: Sequence[Any] | Array) -> list[str]:
+    (array,) = as_arrays("run_inputs", {argument: labels}).values()
+    if array.shape != (len(inputs),):
+        raise InputError(
+            f"`{argument}` has the shape {array.shape}; expected one for each of {len(inputs):,} inputs"
+        )
+    return as_labels(array)
