@@ -91,7 +91,7 @@ def _unfit(name: str, cells: Array) -> str | None:
     distinct, span = len(np.unique(known)), np.ptp(known)
     if distinct == 1:
         return "it holds only one value"
-    unique = distinct == len(cells) and (known == known.round()).all()
+    unique = distinct == len(known) > len(cells) / 2 and (known == known.round()).all()
     if unique and (span < 2 * distinct or _ID.search(name)):
         return "it numbers the rows, as an id does"
     return None
