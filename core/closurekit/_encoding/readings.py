@@ -4,12 +4,17 @@ from collections.abc import Mapping
 from typing import Any
 
 from closurekit._encoding.resume import world_digest
+from closurekit._facts.limits import DEFAULT_LIMITS, Limits
 from closurekit._io.journal import digest
 from closurekit._io.schema import SCHEMA_VERSION
 from closurekit._plugins.contracts.encoders import Reply
 from closurekit._plugins.contracts.readers import Reader
 from closurekit._plugins.contracts.text import TEXT
 from closurekit._plugins.contracts.worlds import World
+from closurekit._scoring.decode import Decoded, decode
+from closurekit._scoring.reference import language_format
+from closurekit._scoring.text.source import Source
+from closurekit._worlds.sentences import sentences_of
 
 CONTROLS = ("ceiling", "floor")
 
@@ -42,3 +47,15 @@ def control_rows(world: World) -> list[dict[str, Any]]:
 def is_control(row: Mapping[str, Any]) -> bool:
     """In a row with no reader, `control` is the user's own field."""
     return row.get("control") in CONTROLS and "reading" in row
+
+
+def source_of(world: World, reference: Decoded, limits: Limits = DEFAULT_LIMITS) -> Source:
+    """The world as its texts are compared with it, sentence by sentence if it lists them."""
+    language = language_format(world.language)
+    told = [
+        (fact, sentence.text)
+        for sentence in sentences_of(world) or ()
+        if sentence.fact
+        for fact in decode(sentence.fact, language, limits=limits).facts
+    ]
+    return Source(reference, world.source, told)

@@ -18,8 +18,8 @@ from closurekit._scoring.text.words import as_deletion
 class Source:
     reference: Decoded
     text: str
-    told: Sequence[tuple[Fact, str]] | None = None
-    """Each fact that a sentence states, a redundant one too, with that sentence. None if that is unknown."""
+    told: Sequence[tuple[Fact, str]] = ()
+    """Where it is known, each fact that a sentence states, a redundant one too, with that sentence."""
     only_shortened: bool = False
     """True where the reference stands in for the text, and a reader vouches that words were only deleted."""
 

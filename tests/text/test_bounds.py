@@ -1,0 +1,84 @@
+"""The upper bound on deleted text, and that the reader `wordings` never passes it."""
+
+from fractions import Fraction
+from functools import cache
+from random import Random
+
+import pytest
+
+import closurekit
+import closurekit.sdk
+from closurekit._encoding.readings import source_of
+from closurekit._facts.counts import sort_facts
+from closurekit._plugins.lookup import find_reader
+from closurekit._scoring.reference import world_reference
+from closurekit._scoring.text.asking import names_of
+
+
+def upper_bound(text, source, facts):
+    options = {"format": "text", "reference_format": "facts", "reading": ""}
+    return closurekit.score(text, facts, source=source, **options).text.upper_bound
+
+
+@pytest.mark.parametrize(
+    ("source", "facts", "text", "expected"),
+    [
+        ("The cost is 450.", "cost = 450", "cost 450", 1),
+        ("The cost is 450.", "cost = 450", "The cost is", 0),
+        ("The cost is 450.", "cost = 450", "is 450.", 0),
+        ("The cost is 450.", "cost = 450", "The cost is 45", 0),
+        ("The cost is 450.", "cost = 450", "It costs 450.", None),
+        ("The cost is 19.99.", "cost = 19.99", "cost 19. 99", 1),
+        ("The cost is 19.99, not 99.", "cost = 19.99", "cost 19 not 99", 0),
+        ("a is twice b.", "a = 2*b", "a twice b", 1),
+        ("a is twice b.", "a = 2*b", "a is b", 0),
+        ("The venue deposit is paid.", "venue_deposit = true", "deposit", 1),
+        ("Gala on 2027-03-15.", "gala = 2027-03-15", "Gala 2027 - 03 - 15", 1),
+        ("Gala on 2027-03-15.", "gala = 2027-03-15", "Gala 2027 - 15", 0),
+        ("Ana Li owns T-17.", 'tickets["T-17"].owner = "Ana Li"', "Ana Li T-17", 1),
+        ("Ana Li owns T-17.", 'tickets["T-17"].owner = "Ana Li"', "Ana T-17", 0),
+        ("x is 2, y is 5, 3 more.", "x = 2; y = 5; y = x + 3", "x 2 y 5", 1),
+    ],
+)
+def test_a_fact_stands_while_its_names_and_values_do(source, facts, text, expected):
+    assert upper_bound(text, source, facts) == expected
+
+
+@cache
+def bounds(kind):
+    """(lower, upper, wrong facts) for random deletions of words, which leave the full stops."""
+    reader, rng, found = find_reader("wordings"), Random(0), []
+    for world in closurekit.worlds(12, kind=kind, split="dev", redundancy=3):
+        reference = world_reference(world)
+        source = source_of(world, reference)
+        for share in (0, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 1):
+            kept = (w if rng.random() < share else "." * w.endswith(".") for w in world.source.split())
+            text = " ".join(filter(None, kept))
+            reading = closurekit.check(reader.read(text, names_of(reference.facts)), "facts").facts
+            read = sort_facts(reference.closure, reading)
+            # A text that has lost a correction really does state the old fact.
+            wrong = set(map(str, read.false + read.unsupported)) - set(world.extra.get("superseded", ()))
+            found.append((read.counts.recall, source.bound(text)["upper_bound"], wrong, share))
+    return found
+
+
+@pytest.mark.parametrize("kind", ["arithmetic", "open", "notes"])
+def test_the_bounds_are_in_order_on_random_deletions(kind):
+    assert [one for one in bounds(kind) if not one[0] <= one[1] or one[2]] == []
+    assert {upper for _, upper, _, share in bounds(kind) if share == 0} == {0}
+    assert {upper for _, upper, _, share in bounds(kind) if share == 1} == {1}
+    between = [(lower, upper) for lower, upper, _, _ in bounds(kind) if 0 < lower < upper < 1]
+    assert len(between) > 10, "both bounds should say something"
+
+
+def test_a_redundant_sentence_can_restore_a_fact_that_lost_its_number():
+    told = [
+        ("x is 2.", "x = 2", True),
+        ("y is 3 more than x.", "y = x + 3", True),
+        ("y is 5.", "y = 5", False),
+    ]
+    sentences = [closurekit.sdk.Sentence(text=text, fact=fact, core=core) for text, fact, core in told]
+    world = closurekit.sdk.with_sentences(closurekit.World(id="w", source="", core="", facts=()), sentences)
+    source = source_of(world, world_reference(world))
+    assert source.bound("x is 2. y is 5.")["upper_bound"] == 1
+    assert source.bound("x is 2. y is.")["upper_bound"] == Fraction(1, 2)
