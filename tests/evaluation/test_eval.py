@@ -71,10 +71,14 @@ def test_the_table_in_a_terminal(cli):
     assert done.exit_code == 0
     assert done.stdout == (
         "In bytes, over 2 worlds, with 95% intervals\n"
-        "#  system/format           closure-AUC  checker pass"
-        "  valid but unfaithful  overrun  missing  unscored\n"
-        "1  s/affine       0.378 [0.083, 0.858]         66.7%"
-        "                 20.0%        1        1         0\n\n"
+        "#  system/format           closure-AUC              fact-AUC  overrun  missing  unscored\n"
+        "1  s/affine       0.378 [0.083, 0.858]  0.482 [0.106, 0.889]        1        1         0\n"
+        "Ranked by closure-AUC, over the ratios 0.29, 0.58 and 0.8.\n\n"
+        "Facts in all codes, whether or not they fit\n"
+        "system/format  kept  lost  false  unsupported  recall  precision"
+        "      checker pass  valid but unfaithful\n"
+        "s/affine          8     2      1            0   80.0%      88.9%"
+        "  66.7% of 6 cells      20.0% of 5 codes\n\n"
     )
 
 

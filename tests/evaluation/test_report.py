@@ -60,7 +60,7 @@ def visit(browser, folder):
 def test_the_page_shows_the_figures_and_each_failure_side_by_side(browser, tmp_path):
     evaluate(PAPER_WORLDS, PAPER_CODES, output=tmp_path)
     find = visit(browser, tmp_path)
-    assert find("#unit-1 tbody tr")[0].text == "1 s/affine 0.378 [0.083, 0.858] 66.7% 20.0% 1 1 0"
+    assert find("#unit-1 tbody tr")[0].text == "1 s/affine 0.378 [0.083, 0.858] 0.482 [0.106, 0.889] 1 1 0"
     assert "changed-constant\n1 (50.0%)" in find(".bars")[0].text
     source, code, lost = find(".failure:nth-of-type(2) .sides > div")
     assert "y is 3 more" in source.text and "y = x + 4" in code.text and "LOST FACTS\ny = x + 3" in lost.text

@@ -80,9 +80,9 @@ def test_tasks_are_not_all_read_ahead():
 
 
 def test_each_reference_is_solved_once(monkeypatch):
-    solved, solve = [], references.read_reference
+    solved, solve = [], references.world_reference
     monkeypatch.setattr(
-        references, "read_reference", lambda facts, **more: solved.append(facts) or solve(facts, **more)
+        references, "world_reference", lambda *given, **more: solved.append(given) or solve(*given, **more)
     )
     result = evaluate(
         simple_worlds(1100), [row(f"w{n}", full(n), seed=seed) for seed in (1, 2) for n in range(1100)]

@@ -4,11 +4,21 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from closurekit._cli.common import FINDING, emit, example, json_option, metric_option, plugin_option, say
+from closurekit._cli.common import (
+    FINDING,
+    doubt_ratios,
+    emit,
+    example,
+    json_option,
+    metric_option,
+    plugin_option,
+    say,
+)
 from closurekit._cli.encode import note_bad_rows, note_cut_short
 from closurekit._cli.model_options import model_options, prompt_option
 from closurekit._render.figures import interval
 from closurekit._render.terminal import table
+from closurekit._scoring.report import counts_text
 
 if TYPE_CHECKING:
     from closurekit._encoder_audit.results import EncoderAudit
@@ -36,6 +46,7 @@ if TYPE_CHECKING:
 @click.option(
     "--ratio",
     default="0.8",
+    callback=doubt_ratios,
     show_default=True,
     help="Limit each code to this share of the size of its world's core text, as it was first told.",
 )
@@ -110,7 +121,8 @@ def _summary(audit: "EncoderAudit") -> str:
     return (
         f"{audit.encoder} in {audit.format}, at {float(audit.ratio):g} of the core in {audit.unit}\n"
         f"As told, {audit.worlds} worlds: {figure} {told.value:.3f}, "
-        f"checker pass rate {audit.checker_pass_rate.value:.3f}{bits}\n\n{table(header, rows)}\n\n"
-        "Positive is worse. Brackets hold 95% intervals, from a paired bootstrap over worlds."
+        f"checker pass rate {audit.checker_pass_rate.value:.3f}{bits}\n"
+        f"Facts: {counts_text(audit.counts)}\n\n{table(header, rows)}\n\n"
+        "Positive is worse. Brackets hold 95% intervals, from resampling worlds, each paired with itself."
         + ("\nDebt needs a model that gives probabilities, such as hf:MODEL." if audit.bits is None else "")
     )

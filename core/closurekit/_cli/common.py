@@ -14,6 +14,7 @@ from closurekit._io.files import dump_row, refuse_overwrite
 from closurekit._plugins.crashes import DEBUG
 from closurekit._plugins.registry import Registry, entries, failures, shared_registry
 from closurekit._render.terminal import printable
+from closurekit._scoring.allowance import doubt_about, exact_ratio
 from closurekit._scoring.metric import METRICS, fail_kinds
 
 FINDING = 1
@@ -63,6 +64,13 @@ def _registry(context: click.Context, _: click.Parameter, files: tuple[Path, ...
 
     context.call_on_close(warn)
     return registry
+
+
+def doubt_ratios(_: click.Context, __: click.Parameter, given: tuple[str, ...] | str | None) -> object:
+    """The callback of a --ratio option, which asks about one such as 30 before any work is done."""
+    if doubt := doubt_about(map(exact_ratio, [given] if isinstance(given, str) else given or ())):
+        say(f"warning: {doubt}", note=True)
+    return given
 
 
 def _limits(_: click.Context, __: click.Parameter, settings: tuple[str, ...]) -> Limits:

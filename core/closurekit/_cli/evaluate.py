@@ -10,12 +10,15 @@ from closurekit._cli.common import (
     FINDING,
     emit,
     example,
+    fail_on_option,
     json_option,
     limit_option,
+    metric_option,
     plugin_option,
     say,
     strict_option,
 )
+from closurekit._render.figures import counted, listed
 
 if TYPE_CHECKING:
     from closurekit._evaluation.figures.results import Evaluation
@@ -23,52 +26,97 @@ if TYPE_CHECKING:
 _SHOWN = 20
 
 _output_option = click.option(
-    "-o", "--output", required=True, metavar="DIR", help="The folder for the results."
+    "-o", "--output", required=True, metavar="DIR", help="Write the scores, tables and report to this folder."
 )
-_scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+_scheduler_option = click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Do the work on the Dask cluster whose scheduler is at this address.",
+)
 
 
 @click.command(
     "eval",
     epilog=example(
         "closurekit eval worlds.jsonl codes.jsonl -o results",
+        "closurekit eval worlds.jsonl codes.jsonl --budget 400 --fail-on false -o results",
         "closurekit eval worlds.jsonl answers.jsonl --format chat --align -o results",
     ),
 )
 @click.argument("worlds")
 @click.argument("codes", nargs=-1, required=True)
 @_output_option
-@click.option("--format", help="The format of rows that name none.")
+@click.option("--format", help="Read a row's code in this format if the row names none.")
 @click.option(
     "--unit",
     "units",
     multiple=True,
-    help="The unit of rows that name none. May be repeated.  [default: bytes]",
+    help="Count a row's size in this unit if the row names none. It may be repeated.  [default: bytes]",
 )
 @click.option(
     "--ratio",
     "ratios",
     multiple=True,
-    help="A ratio of the grid. May be repeated.  [default: those in the rows]",
+    help="Rank the systems at this ratio, which is a code's allowance as a share of its source's size, "
+    "such as 0.3. It may be repeated.  [default: the ratios in the rows]",
 )
-@click.option("--recount", is_flag=True, help="Hold codes with no ratio against every allowance.")
-@click.option("--align", is_flag=True, help="Rename each code's names onto its source's first.")
+@click.option(
+    "--budget",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Give the score 0 to every code that is larger than this, counted in its unit.",
+)
+@metric_option
+@fail_on_option
+@click.option("--recount", is_flag=True, help="Score each code that has no ratio at every ratio.")
+@click.option(
+    "--align",
+    is_flag=True,
+    help="Match each code's names to its source's first, if it uses names of its own.",
+)
 @strict_option
-@click.option("--seed", default=0, show_default=True, help="For the bootstrap and the report's sample.")
-@click.option("--jobs", type=click.IntRange(min=1), default=1, show_default=True, help="Worker processes.")
+@click.option(
+    "--seed",
+    default=0,
+    show_default=True,
+    help="The seed sets the intervals' resampling and the report's sample of failures.",
+)
+@click.option(
+    "--jobs", type=click.IntRange(min=1), default=1, show_default=True, help="Score in this many processes."
+)
 @_scheduler_option
 @limit_option
 @json_option
 @plugin_option
-def eval_command(worlds: str, codes: tuple[str, ...], output: str, as_json: bool, **options: Any) -> None:
+def eval_command(
+    worlds: str, codes: tuple[str, ...], output: str, fail_on: tuple[str, ...], as_json: bool, **options: Any
+) -> None:
     """Score saved codes, and write tables and a report.
 
-    A row that cannot be used is reported and left out, and makes the exit status 1.
-    If a run is cut off, the same command resumes it.
+    WORLDS is a file of source texts with their facts, as `closurekit worlds` writes it. CODES are files
+    of the shorter texts that were written for them, as `closurekit encode` writes them. Both are JSON Lines.
+
+    A row that cannot be used is reported and left out, and makes the exit status 1. Under --fail-on, a
+    world that a system has no code for counts as lost. If a run is cut off, the same command resumes it.
     """
     from closurekit._evaluation.evaluate import evaluate
 
-    _show(evaluate(worlds, codes, output=output, progress=True, **options), output, as_json)
+    evaluation = evaluate(worlds, codes, output=output, progress=True, **options)
+    _show(evaluation, output, as_json)
+    found = _findings(evaluation, fail_on)
+    if found:
+        say(f"Failed on facts: {', '.join(found)}. `closurekit failures` shows the codes.", note=True)
+    if found or evaluation.unusable:
+        raise SystemExit(FINDING)
+
+
+def _findings(evaluation: "Evaluation", kinds: tuple[str, ...]) -> list[str]:
+    from closurekit._evaluation.figures.results import every_result
+
+    found = [f"{count:,} {kind}" for kind in kinds if (count := getattr(evaluation.counts, kind))]
+    if "lost" in kinds and (missing := sum(one.missing for one in every_result(evaluation))):
+        found.append(f"all lost in {counted(missing, 'cell')} with no code")
+    return found
 
 
 @click.command(
@@ -76,31 +124,59 @@ def eval_command(worlds: str, codes: tuple[str, ...], output: str, as_json: bool
     epilog=example("closurekit bench -o results", "closurekit bench --count 50 --unit bytes -o results"),
 )
 @_output_option
-@click.option("--count", default=200, show_default=True, help="How many test worlds.")
-@click.option("--seed", default=0, show_default=True, help="For the worlds and the bootstrap.")
-@click.option("--unit", "units", multiple=True, help="May be repeated.  [default: bytes and gpt2]")
-@click.option("--format", "formats", multiple=True, help="May be repeated.  [default: all that can encode]")
+@click.option("--count", default=200, show_default=True, help="Generate this many test worlds.")
 @click.option(
-    "--encoder", "encoders", multiple=True, help="May be repeated.  [default: all that need no model]"
+    "--kind",
+    default="arithmetic",
+    show_default=True,
+    help="Generate worlds of this kind: arithmetic, open or notes.",
 )
 @click.option(
-    "--jobs", type=click.IntRange(min=1), help="Worker processes.  [default: up to 4, by cores and --count]"
+    "--seed", default=0, show_default=True, help="The seed sets the worlds and the intervals' resampling."
+)
+@click.option(
+    "--unit",
+    "units",
+    multiple=True,
+    help="Count sizes in this unit. It may be repeated.  [default: bytes and gpt2]",
+)
+@click.option(
+    "--format",
+    "formats",
+    multiple=True,
+    help="Rank this format. It may be repeated.  [default: all that can write these worlds]",
+)
+@click.option(
+    "--encoder",
+    "encoders",
+    multiple=True,
+    help="Write the codes with this encoder. It may be repeated.  [default: all that need no model]",
+)
+@metric_option
+@click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    help="Work in this many processes.  [default: up to 4, by the cores and --count]",
 )
 @_scheduler_option
 @json_option
 @plugin_option
 def bench_command(output: str, count: int, jobs: int | None, as_json: bool, **options: Any) -> None:
-    """Rank the installed formats on generated worlds, with no model."""
+    """Rank formats by how much they keep within a size limit.
+
+    It generates worlds, which are source texts with their facts, and writes each in every format by fixed
+    rules, so no model is needed. If a plugin crashes, its systems get no rank and the exit status is 1.
+    """
     from closurekit._evaluation.bench import bench
 
     if jobs is None:  # a worker takes as long to start as some worlds take to score
         jobs = 1 if options["scheduler"] is not None else max(1, min(4, os.cpu_count() or 1, count // 20))
-    _show(
-        bench(count=count, output=output, jobs=jobs, progress=True, **options),
-        output,
-        as_json,
-        by_format=True,
-    )
+    evaluation = bench(count=count, output=output, jobs=jobs, progress=True, **options)
+    _show(evaluation, output, as_json, by_format=True)
+    if evaluation.crashed:
+        say(f"Not ranked, since a plugin failed: {listed(evaluation.crashed)}", note=True)
+    if evaluation.crashed or evaluation.unusable:
+        raise SystemExit(FINDING)
 
 
 def _show(evaluation: "Evaluation", output: str, as_json: bool, *, by_format: bool = False) -> None:
@@ -108,17 +184,17 @@ def _show(evaluation: "Evaluation", output: str, as_json: bool, *, by_format: bo
 
     for row in evaluation.unusable_rows[:_SHOWN]:
         say(f"left out: {row}", note=True)
+    text = "" if as_json else evaluation_text(evaluation, by_format=by_format)
     if as_json:
         emit(evaluation.as_json())
     else:
-        say(evaluation_text(evaluation, by_format=by_format) + "\n")
+        say(text + "\n")
     for note in evaluation.notes:
-        say(f"note: {note}", note=True)
+        if note not in text:
+            say(f"note: {note}", note=True)
     if evaluation.unusable:
         say(
             f"Rows left out: {evaluation.unusable:,}, all listed in {Path(output, 'unusable.jsonl')}",
             note=True,
         )
     say(f"Report: {Path(output, 'report.html')}", note=True)
-    if evaluation.unusable:
-        raise SystemExit(FINDING)

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
-from closurekit._cli.common import remember_input
+from closurekit._cli.common import doubt_ratios, remember_input
 from closurekit._io.files import read_text
 from closurekit._render.terminal import printable
 
@@ -47,6 +47,7 @@ reader_prompt_option = click.option(
 ratios_option = click.option(
     "--ratio",
     "ratios",
+    callback=doubt_ratios,
     multiple=True,
     help="Limit each code to this share of the size of its world's core text, which is the text without "
     "its redundant sentences. It may be repeated.  [default: 0.30, 0.45, 0.60 and 0.80]",

@@ -16,6 +16,7 @@ from closurekit._encoding.replies import ReplyCache, open_replies
 from closurekit._encoding.requests import core_facts, requests_for, require_taken, usable_worlds
 from closurekit._encoding.resume import encoder_settings, world_digest
 from closurekit._errors import InputError, PluginError
+from closurekit._facts.counts import Counts
 from closurekit._io.files import StrPath, dump_row, refuse_overwrite
 from closurekit._io.folder import drafting
 from closurekit._io.journal import digest
@@ -103,6 +104,7 @@ def audit_encoder(
             agreement=mean_interval([float(outcome.agreement) for outcome in told], seed=seed),
             metric=shown,
             fact_score=mean_interval([float(outcome.fact_score) for outcome in told], seed=seed),
+            counts=Counts(*(sum(outcome.counts[name] for outcome in told) for name in Counts._fields)),
             checker_pass_rate=mean_interval([outcome.valid for outcome in told], seed=seed),
             bits=mean_if_any([outcome.bits for outcome in told if outcome.bits is not None], seed),
             effects=tuple(

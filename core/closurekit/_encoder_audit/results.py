@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from closurekit._bootstrap import DIFFERENCE, Bounds, Estimate, mean_interval
+from closurekit._facts.counts import Counts
 from closurekit._io.files import BadRow
 from closurekit._io.schema import PAIRS, Result
 
@@ -63,6 +64,8 @@ class EncoderAudit(Result):
     checker_pass_rate: Estimate
     bits: Estimate | None
     effects: tuple[Effect, ...]
+    counts: Counts = field(default_factory=Counts)
+    """Summed over the worlds as first told."""
     cap_hits: int
     cut_short: int = 0
     """Replies that a content filter or the model's window ended. They are scored as they stand."""

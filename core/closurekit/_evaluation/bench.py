@@ -15,6 +15,8 @@ from closurekit._plugins.registry import Registry
 def bench(
     *,
     count: int = 200,
+    kind: str = "arithmetic",
+    metric: str | None = None,
     seed: int = 0,
     units: str | Iterable[str] = DEFAULT_UNITS,
     formats: str | Iterable[str] = (),
@@ -28,10 +30,12 @@ def bench(
 ) -> Evaluation:
     """Generate `count` test worlds, encode them at the default ratios, and `evaluate` the codes.
 
-    With no `formats`, every installed format that can encode takes part; with no `encoders`, every
-    encoder that needs no model. `seed` decides the worlds and the bootstrap.
+    `kind` is that of `closurekit.worlds`. With no `formats`, every installed format that can encode takes
+    part, and with no `encoders`, every encoder that needs no model. A pair that cannot work on these worlds
+    is skipped with a note. One whose plugin fails is listed in `crashed` and has no rank.
+    `seed` decides the worlds and the intervals.
     """
-    plan = plan_bench(count, seed, units, formats, encoders, registry)
+    plan = plan_bench(count, kind, metric, seed, units, formats, encoders, registry)
     with open_executor(jobs=jobs, scheduler=scheduler, executor=executor) as pool:
         run = partial(run_bench, plan, executor=pool, progress=progress)
         return published(run, output, registry, by_format=True)

@@ -1,25 +1,29 @@
 """The benchmark with no model: generated worlds, written in every format by every rule encoder."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 from closurekit._encoding.calls import replies_to
 from closurekit._encoding.requests import code_row, requests_for
 from closurekit._errors import InputError, PluginError
+from closurekit._evaluation.figures.system import system_label
 from closurekit._evaluation.plan import Plan, names
 from closurekit._evaluation.run import EvaluationRun, run_evaluation
+from closurekit._evaluation.tally import Tally
 from closurekit._io.executors import ordered_map
 from closurekit._io.folder import Draft
 from closurekit._plugins.contracts.encoders import Encoder
 from closurekit._plugins.contracts.formats import Format
 from closurekit._plugins.contracts.text import Compressor
+from closurekit._plugins.contracts.worlds import World
 from closurekit._plugins.lookup import find_encoder, find_format, find_tokenizer, installed
 from closurekit._plugins.registry import Registry
+from closurekit._render.figures import counted
 from closurekit._scoring.allowance import DEFAULT_RATIOS
 from closurekit._worlds.calls import worlds
 
@@ -34,15 +38,42 @@ _worlds = lru_cache(1)(worlds)
 @dataclass(frozen=True)
 class Bench:
     count: int
+    kind: str
+    metric: str | None
     seed: int
     units: tuple[str, ...]
     formats: tuple[str, ...]
     encoders: tuple[str, ...]
     registry: Registry | None
 
+    @property
+    def worlds(self) -> list[World]:
+        return _worlds(self.count, kind=self.kind, seed=self.seed)
+
+    def obstacle(self, encoder: str, format: str) -> str | None:
+        """Why this pair cannot work on these worlds, if it cannot."""
+        writer, form = find_encoder(encoder, self.registry), find_format(format, self.registry)
+        if isinstance(writer, Compressor):
+            return f"`{encoder}` writes free text, which needs a reader"
+        for plugin in (form, writer) if self.worlds[0].language == "facts" else ():
+            if plugin.equations_only:
+                return f"`{plugin.name}` takes equations alone, and `{self.kind}` worlds hold other facts"
+        return None
+
+
+class _Refusal(NamedTuple):
+    """A request that got no code."""
+
+    label: str
+    reason: str
+    crashed: bool
+    """False if the plugin declined it as it may, as a format does with facts that it cannot write."""
+
 
 def plan_bench(
     count: int,
+    kind: str,
+    metric: str | None,
     seed: int,
     units: str | Iterable[str],
     formats: str | Iterable[str],
@@ -52,10 +83,11 @@ def plan_bench(
     """Fill in what is installed, and refuse a name that cannot take part before any work is done."""
     bench = Bench(
         count,
+        kind,
+        metric,
         seed,
         names(units) or DEFAULT_UNITS,
-        names(formats)
-        or tuple(n for n, one in installed("format", Format, registry).items() if one.can_encode),
+        names(formats) or _default_formats(kind, registry),
         names(encoders)
         or tuple(
             name
@@ -80,24 +112,37 @@ def plan_bench(
     return bench
 
 
-def run_bench(
-    bench: Bench,
-    draft: Draft,
-    *,
-    executor: Executor | None,
-    progress: bool,
-    each_row: Callable[[Mapping[str, Any]], object] | None = None,
-) -> EvaluationRun:
+def _default_formats(kind: str, registry: Registry | None) -> tuple[str, ...]:
+    """On worlds of equations, our formats for other facts take part only when they are named."""
+    return tuple(
+        name
+        for name, one in installed("format", Format, registry).items()
+        if one.can_encode and (one.equations_only or kind == "notes" or not _built_in(one))
+    )
+
+
+def _built_in(format: Format) -> bool:
+    return type(format).__module__.partition(".")[0] in ("closurekit", "closurekit_plugins")
+
+
+def run_bench(bench: Bench, draft: Draft, *, executor: Executor | None, progress: bool) -> EvaluationRun:
+    plan = Plan(ratios=DEFAULT_RATIOS, metric=bench.metric, seed=bench.seed)
+    obstacles = {pair: bench.obstacle(*pair) for pair in product(bench.encoders, bench.formats)}
+    pairs = tuple(pair for pair, obstacle in obstacles.items() if obstacle is None)
+    skipped = Counter(filter(None, obstacles.values()))
+    if not pairs:
+        raise InputError(f"no encoder and format can work together: {next(iter(skipped))}")
     refused: Counter[str] = Counter()
-    reasons: dict[str, str] = {}
+    first: dict[str, _Refusal] = {}
 
     def codes() -> Iterator[dict[str, Any]]:
-        tasks = ((bench, start) for start in range(0, bench.count, _WORLDS_PER_TASK))
+        tasks = ((bench, pairs, start) for start in range(0, bench.count, _WORLDS_PER_TASK))
         written = 0
-        for rows, failed in ordered_map(_encode, tasks, executor, ahead=8):
-            for label, reason in failed:
-                refused[label] += 1
-                reasons.setdefault(label, reason)
+        for rows, refusals in ordered_map(_encode, tasks, executor, ahead=8):
+            for refusal in refusals:
+                refused[refusal.label] += 1
+                if refusal.crashed > first.setdefault(refusal.label, refusal).crashed:
+                    first[refusal.label] = refusal
             written += len(rows)
             yield from rows
         if refused and not written:
@@ -105,42 +150,52 @@ def run_bench(
 
     def notes() -> Iterator[str]:
         for label, count in refused.items():
-            yield f"{label} failed on {count:,} of its requests, first with: {reasons[label][:300]}"
+            yield f"{label} failed on {count:,} of its requests, first with: {first[label].reason[:300]}"
+        for obstacle, count in skipped.items():
+            yield f"Skipped {counted(count, 'pair')} of an encoder and a format, since {obstacle}."
 
-    cells = len(bench.units) * len(bench.formats) * len(bench.encoders) * len(DEFAULT_RATIOS)
+    def crashed(tally: Tally) -> set[str]:
+        reading = {system_label(*pair) for pair in pairs if pair[1] in tally.crashes}
+        return reading | {label for label, refusal in first.items() if refusal.crashed}
+
     return run_evaluation(
-        _worlds(bench.count, seed=bench.seed),
+        bench.worlds,
         codes(),
-        Plan(ratios=DEFAULT_RATIOS, seed=bench.seed),
+        plan,
         draft,
         executor=executor,
         registry=bench.registry,
         progress=progress,
-        each_row=each_row,
-        expected=bench.count * cells,
+        expected=bench.count * len(bench.units) * len(pairs) * len(DEFAULT_RATIOS),
         more_notes=notes,
         more_versions={
             "encoders": {name: find_encoder(name, bench.registry).version for name in bench.encoders}
         },
+        crashed=crashed,
     )
 
 
-def _encode(task: tuple[Bench, int]) -> tuple[list[dict[str, Any]], list[tuple[str, str]]]:
-    """A few worlds' rows, and for each request that got no code, the system and the reason."""
-    bench, start = task
-    everything, registry = _worlds(bench.count, seed=bench.seed), bench.registry
+def _encode(
+    task: tuple[Bench, tuple[tuple[str, str], ...], int],
+) -> tuple[list[dict[str, Any]], list[_Refusal]]:
+    """A few worlds' rows, and the requests that got no code."""
+    bench, pairs, start = task
+    everything, registry = bench.worlds, bench.registry
     some = everything[start : start + _WORLDS_PER_TASK]
-    rows, failed = [], []
+    rows, refusals = [], []
     for unit, format in product(bench.units, bench.formats):
+        if not (encoders := [name for name, own in pairs if own == format]):
+            continue
         asked = requests_for(
             some, find_format(format, registry), find_tokenizer(unit, registry), seed=bench.seed
         )
         requests = [replace(request, worlds=everything) for request in asked]
-        for name in bench.encoders:
+        for name in encoders:
             encoder = find_encoder(name, registry)
             for request, reply in replies_to(encoder, requests):
                 if reply.error is None:
                     rows.append(code_row(request, reply, encoder) | {"unit": unit})
                 else:
-                    failed.append((f"{name}/{format}", reply.error))
-    return rows, failed
+                    crashed = bool(reply.details.get("crashed"))
+                    refusals.append(_Refusal(system_label(name, format), reply.error, crashed))
+    return rows, refusals

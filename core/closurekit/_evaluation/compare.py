@@ -1,14 +1,16 @@
 """Comparing the systems of one evaluation."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from closurekit._bootstrap import seeded
 from closurekit._errors import InputError
 from closurekit._evaluation.figures.paired import Comparison, compare_systems
 from closurekit._evaluation.figures.system import System
 from closurekit._evaluation.plan import names
-from closurekit._evaluation.stored import labels, load_results, select
+from closurekit._evaluation.stored import NO_COUNTS, labels, load_results, select
 from closurekit._io.files import StrPath
+from closurekit._scoring.metric import choose_metric
 
 
 def compare(
@@ -19,6 +21,8 @@ def compare(
     unit: str | None = None,
     auc_margin: float | None = None,
     pass_margin: float | None = None,
+    no_worse_than: float | bool = False,
+    metric: str | None = None,
     seed: int = 0,
 ) -> tuple[Comparison, ...]:
     """Each candidate minus the baseline, world by world, in each unit that they share.
@@ -26,26 +30,43 @@ def compare(
     `results` is a folder that `evaluate` or `bench` wrote. A system is named `SYSTEM/FORMAT`, or
     `SYSTEM` alone; with no candidates, all the others are compared. Giving both margins runs the
     substitution test. They have no defaults: choose them before you see the differences.
+
+    `no_worse_than` makes the test one-sided, so that a better candidate passes. It is True, or a number
+    that serves as each margin that is not given. `metric` defaults to the one that the results have.
     """
     seeded(seed)
-    _check_margins(auc_margin, pass_margin)
-    systems = select(_headline(load_results(results).tally.systems()), None, unit)
+    one_sided = no_worse_than is not False and no_worse_than is not None
+    if one_sided and no_worse_than is not True:
+        auc_margin, pass_margin = (no_worse_than if own is None else own for own in (auc_margin, pass_margin))
+    _check_margins(auc_margin, pass_margin, one_sided)
+    stored = load_results(results)
+    stored.tally.metric = choose_metric(metric or stored.tally.metric, ())
+    if stored.tally.metric == "facts" and not stored.tally.has_counts:
+        raise InputError(NO_COUNTS)
+    systems = select(_headline(stored.tally.systems()), None, unit)
     bases = select(systems, baseline)
     if len({system.label for system in bases}) > 1:
         raise InputError(f"`{baseline}` could be any of {labels(bases)}; name one as the baseline")
     wanted: tuple[str | None, ...] = names(candidates) or (None,)
     pairs = dict.fromkeys(pair for name in wanted for pair in _pairs(bases, select(systems, name), name))
-    if auc_margin is not None and any(base.weights is None for base, _ in pairs):
+    if auc_margin is not None and not one_sided and any(base.weights is None for base, _ in pairs):
         raise InputError(
-            "the substitution test needs closure-AUC, and so two ratios or more; "
+            "the substitution test needs an area such as closure-AUC, and so two ratios or more; "
             "for codes with no ratio, run `eval` with --recount"
         )
-    return tuple(
-        compare_systems(*pair, seed=seed, auc_margin=auc_margin, pass_margin=pass_margin) for pair in pairs
+    notes = stored.notes + (NO_COUNTS,) * (not stored.tally.has_counts)
+    found = (
+        compare_systems(*pair, seed=seed, auc_margin=auc_margin, pass_margin=pass_margin, one_sided=one_sided)
+        for pair in pairs
     )
+    return tuple(replace(one, notes=one.notes + notes) for one in found)
 
 
-def _check_margins(auc: float | None, passes: float | None) -> None:
+def _check_margins(auc: float | None, passes: float | None, one_sided: bool) -> None:
+    if one_sided and None in (auc, passes):
+        raise InputError(
+            "--no-worse-than needs a margin such as 0.02, or both --auc-margin and --pass-margin"
+        )
     if (auc is None) != (passes is None):
         raise InputError("the substitution test needs both margins: --auc-margin and --pass-margin")
     for margin in (auc, passes):

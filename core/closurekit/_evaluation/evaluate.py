@@ -10,10 +10,10 @@ from closurekit._errors import InputError
 from closurekit._evaluation.failures import draw_failures
 from closurekit._evaluation.figures.results import Evaluation
 from closurekit._evaluation.plan import Plan, grid, names
-from closurekit._evaluation.report.sheets import scores_sheet, write_curves, write_summary
+from closurekit._evaluation.report.sheets import write_curves, write_summary
 from closurekit._evaluation.rows import CodesSource
 from closurekit._evaluation.run import EvaluationRun, code_files, run_evaluation
-from closurekit._evaluation.stored import SCORES, SUMMARY, WORLDS
+from closurekit._evaluation.stored import SCORES, SHEET, SUMMARY, WORLDS
 from closurekit._facts.limits import DEFAULT_LIMITS, Limits
 from closurekit._io.executors import open_executor
 from closurekit._io.files import StrPath, same_file
@@ -31,6 +31,8 @@ def evaluate(
     format: str | None = None,
     units: str | Iterable[str] = (),
     ratios: Iterable[Ratio] = (),
+    metric: str | None = None,
+    budget: int | None = None,
     recount: bool = False,
     align: bool = False,
     strict: bool = False,
@@ -44,6 +46,9 @@ def evaluate(
 ) -> Evaluation:
     """Score codes (a path, several paths, or rows as dicts) and sum them up by system and unit.
 
+    `metric` is "closure" or "facts". By default it is "closure" where every world and code is in a format
+    for equations. `budget` is a size that no code may pass, whatever its ratio or its own `allowance`.
+
     `format` and `units` apply to rows that name none. `ratios` fixes the grid, which otherwise holds the
     ratios that occur; with `recount`, codes with no ratio are held against all of it. A row that cannot be
     used is left out and counted in `unusable`. With `output`, that folder gets the scores, the tables and
@@ -53,6 +58,8 @@ def evaluate(
         format=format,
         units=names(units),
         ratios=grid(ratios),
+        metric=metric,
+        budget=budget,
         recount=bool(recount),
         align=bool(align),
         strict=bool(strict),
@@ -82,9 +89,8 @@ def published(
     kept = [Path(output, name) for name in (WORLDS, SCORES) if Path(output, SUMMARY).is_file()]
     own = [given for given in inputs if any(same_file(file, given) for file in kept)]
     with drafting(output, SUMMARY, inputs=[given for given in inputs if given not in own]) as draft:
-        draft.check("summary.csv", "curves.csv", "report.html", SCORES)
-        with draft.file("scores.csv") as stream:
-            evaluation, stored = run(draft, each_row=scores_sheet(stream))
+        draft.check("summary.csv", "curves.csv", "report.html", SCORES, SHEET)
+        evaluation, stored = run(draft)
         if own and evaluation.unusable:
             raise InputError(
                 f"{own[0]} would be replaced by results that leave rows out ({evaluation.unusable:,}, "

@@ -8,16 +8,17 @@ import numpy as np
 
 from closurekit._bootstrap import seeded
 from closurekit._errors import ClosurekitError, InputError, PluginError
-from closurekit._evaluation.stored import Stored, load_results, select
+from closurekit._evaluation.references import solved
+from closurekit._evaluation.stored import NO_COUNTS, Stored, load_results, select
 from closurekit._evaluation.worker import mistakes
 from closurekit._facts.classify import Mistake
+from closurekit._facts.counts import Counts
 from closurekit._facts.explain import Explanation
 from closurekit._io.files import StrPath
 from closurekit._io.schema import PAIRS, Result, plain
 from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._plugins.lookup import find_format
 from closurekit._plugins.registry import Registry
-from closurekit._scoring.reference import world_reference
 from closurekit._scoring.scoring import score_code
 from closurekit._syntax.diagnostics import Diagnostic
 
@@ -54,6 +55,10 @@ class Failure:
     """Under alignment, each name of the code that changed, with its new name."""
     note: str | None = None
     """Why there is no explanation, if the code could not be read again as it was when scored."""
+    metric: str = "closure"
+    counts: Counts | None = None
+    """None, like `fact_score`, for results that were stored without them."""
+    fact_score: float | None = None
 
     as_json = plain
 
@@ -68,6 +73,8 @@ class FailureSample(Result):
     valid: int
     overrun: int
     sample: tuple[Failure, ...] = field(repr=False)
+    metric: str = "closure"
+    notes: tuple[str, ...] = ()
 
 
 def failures(
@@ -114,6 +121,8 @@ def draw_failures(
         valid=sum(one.valid for one in sample),
         overrun=sum(one.size is not None and not one.fits for one in sample),
         sample=sample,
+        metric=stored.tally.metric,
+        notes=() if stored.tally.has_counts else (NO_COUNTS,),
     )
 
 
@@ -136,6 +145,9 @@ def _opened(number: int, row: Mapping[str, Any], stored: Stored, registry: Regis
     world = stored.worlds[row["world"]]
     with stored.reading(number):
         known = {key: row[key] for key in _STORED}
+        known["metric"] = stored.tally.metric
+        if stored.tally.has_counts:
+            known |= {"counts": Counts(**row["counts"]), "fact_score": row["fact_score"]}
         diagnostics = tuple(
             Diagnostic(**{key.name: one[key.name] for key in fields(Diagnostic)})
             for one in row["diagnostics"]
@@ -151,15 +163,21 @@ def _opened(number: int, row: Mapping[str, Any], stored: Stored, registry: Regis
 
 def _explained(row: Mapping[str, Any], stored: Stored, registry: Registry | None) -> dict[str, Any]:
     plan, format = stored.plan, find_format(row["format"], registry)
-    reference = world_reference(stored.worlds[row["world"]], limits=plan.limits)
+    reference = solved(stored.worlds[row["world"]], plan.limits)
     result = score_code(
-        row["code"], reference, format, _Uncounted(), align=plan.align, explain=True, limits=plan.limits
+        row["code"],
+        reference.decoded,
+        format,
+        _Uncounted(),
+        align=plan.align,
+        explain=True,
+        limits=plan.limits,
     )
     if (result.verdict, float(result.agreement)) != (row["verdict"], row["agreement"]):
         raise PluginError(f"the format `{format.name}` now reads this code differently; run `eval` again")
     mapping = result.alignment.mapping if result.alignment else ()
     return {
         "explanation": result.explanation,
-        "mistakes": tuple(mistakes(reference, result)),
+        "mistakes": mistakes(reference, result),
         "renamed": tuple((old, new) for old, new in mapping if old != new),
     }

@@ -10,6 +10,7 @@ from closurekit._encoding.requests import stored_ratio
 from closurekit._errors import InputError
 from closurekit._facts.limits import DEFAULT_LIMITS, Limits
 from closurekit._scoring.allowance import Ratio, exact_ratio
+from closurekit._scoring.metric import choose_metric
 
 MAX_RATIOS = 100
 
@@ -21,6 +22,9 @@ class Plan:
     format: str | None = None
     units: tuple[str, ...] = ()
     ratios: tuple[Fraction, ...] = ()
+    metric: str | None = None
+    """None leaves the choice to the formats that the run meets."""
+    budget: int | None = None
     recount: bool = False
     align: bool = False
     strict: bool = False
@@ -29,6 +33,9 @@ class Plan:
 
     def __post_init__(self) -> None:
         seeded(self.seed)
+        choose_metric(self.metric, ())
+        if self.budget is not None and (type(self.budget) is not int or not 0 <= self.budget < 2**62):
+            raise InputError(f"a budget is a whole number of at least 0, not {self.budget!r}")
         if not all(isinstance(name, str) for name in (self.format or "", *self.units)):
             raise InputError("give formats and units by name, and your own through `registry`")
         if len(self.ratios) > MAX_RATIOS:
@@ -45,6 +52,8 @@ class Plan:
     def from_json(cls, settings: dict[str, Any]) -> "Plan":
         return cls(
             **{key: settings[key] for key in ("format", "recount", "align", "strict", "seed")},
+            metric=settings.get("metric", "closure"),
+            budget=settings.get("budget"),
             units=names(settings["units"]),
             ratios=grid(settings["ratios"]),
             limits=Limits(**settings["limits"]),

@@ -1,55 +1,62 @@
 """A worker's solved references."""
 
-import io
-import pickle
-from functools import lru_cache, partial
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import lru_cache
 
+from closurekit._facts.closure import Closure
+from closurekit._facts.equations import Fact
 from closurekit._facts.limits import Limits
-from closurekit._scoring.decode import Decoded
-from closurekit._scoring.reference import read_reference
+from closurekit._plugins.contracts.worlds import World
+from closurekit._scoring.decode import Decoded, decode
+from closurekit._scoring.reference import language_format, world_reference
+
+_FACTS_KEPT = 200_000
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """All that scoring needs of one world."""
+
+    decoded: Decoded
+    closure: Closure
+    superseded: tuple[Fact, ...]
+    kinds: dict[str, int]
+    """How many of the facts are of each kind."""
+    warning: str | None
+    core_sizes: dict[str, int] = field(default_factory=dict)
+    """By unit, as they are measured."""
+
+
+def solved(world: World, limits: Limits, *, strict: bool = False) -> Reference:
+    """Raises InputError for a reference that cannot be used."""
+    warnings: list[str] = []
+    decoded = world_reference(world, limits, strict=strict, warn=warnings.append)
+    assert decoded.closure is not None
+    superseded = []
+    listed = world.extra.get("superseded") or []
+    for text in listed if isinstance(listed, list | tuple) else [listed]:
+        facts = decode(str(text), language_format(world.language), limits=limits).facts
+        if not facts and world.language == "facts":  # elsewhere it may be a field of the user's own
+            warnings.append(f"`superseded` holds {str(text)[:60]!r}, which is no fact and was passed over")
+        superseded += facts
+    kinds = dict(Counter(fact.kind for fact in decoded.closure.facts))
+    return Reference(decoded, decoded.closure, tuple(superseded), kinds, next(iter(warnings), None))
 
 
 class References:
-    """Solves each world's facts once. Solutions are kept pickled, in a quarter of the memory.
-
-    The pickles never leave this object, and opening one takes a tenth of the time of solving again.
-    """
+    """Keeps the first references for the whole run, and of those that would fill the memory, the latest."""
 
     def __init__(self, limits: Limits, *, strict: bool) -> None:
-        self._limits, self._strict = limits, strict
-        self.warnings: dict[str, str] = {}
-        """The first warning of each world that drew one."""
-        self._packed: dict[str, bytes] = {}
-        self._opened = lru_cache(1024)(self._unpack)
+        self._kept: dict[str, Reference] = {}
+        self._room = _FACTS_KEPT
+        self._latest = lru_cache(256)(lambda world: solved(world, limits, strict=strict))
 
-    def solve(self, world: str, facts: tuple[str, ...]) -> None:
-        """Raises InputError for a reference that cannot be used."""
-        if world not in self._packed:
-            stream = io.BytesIO()
-            warn = partial(self.warnings.setdefault, world)
-            _Packer(stream).dump(read_reference(facts, limits=self._limits, strict=self._strict, warn=warn))
-            self._packed[world] = stream.getvalue()
-
-    def get(self, world: str, facts: tuple[str, ...]) -> Decoded:
-        self.solve(world, facts)
-        return self._opened(world)
-
-    def _unpack(self, world: str) -> Decoded:
-        reference: Decoded = _Unpacker(self._packed[world], self._limits).load()
+    def get(self, world: World) -> Reference:
+        if reference := self._kept.get(world.id):
+            return reference
+        reference = self._latest(world)
+        if self._room > 0:
+            self._kept[world.id] = reference
+            self._room -= len(reference.decoded.facts) + len(reference.superseded)
         return reference
-
-
-class _Packer(pickle.Pickler):
-    """Leaves out the limits, which all references share and which are larger than most."""
-
-    def persistent_id(self, value: object) -> str | None:
-        return "limits" if type(value) is Limits else None
-
-
-class _Unpacker(pickle.Unpickler):
-    def __init__(self, packed: bytes, limits: Limits) -> None:
-        super().__init__(io.BytesIO(packed))
-        self._limits = limits
-
-    def persistent_load(self, _: object) -> Limits:
-        return self._limits

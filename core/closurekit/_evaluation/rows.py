@@ -3,15 +3,14 @@
 import os
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 from closurekit._encoding.requests import stored_ratio
-from closurekit._encoding.resume import world_digest
 from closurekit._errors import ClosurekitError, InputError
 from closurekit._evaluation.plan import Plan
+from closurekit._evaluation.remarks import Remarks
 from closurekit._evaluation.versions import Versions
 from closurekit._io.files import BadRow, StrPath, dump_row, read_rows, refuse_miscased
 from closurekit._io.schema import check_version
@@ -24,7 +23,7 @@ CodesSource: TypeAlias = StrPath | Iterable[StrPath] | Iterable[Mapping[str, Any
 
 UNNAMED = "unnamed"
 
-_OPTIONAL = frozenset({"system", "format", "unit", "ratio", "seed"})
+_OPTIONAL = frozenset({"system", "format", "unit", "ratio", "seed", "allowance"})
 _MAX_DEPTH = 100
 _WHOLE = re.compile(r"\s*(-?[0-9]{1,40})(?:\.0+)?\s*")
 
@@ -63,11 +62,9 @@ class CodeReader:
         leave_out: Callable[[BadRow], None],
     ) -> None:
         self.versions = Versions(registry)
-        self.remarks: Counter[str] = Counter()
-        """Things worth knowing about rows that were used, each with the number of rows."""
+        self.remarks = Remarks(worlds, plan)
         self._worlds, self._plan, self._leave_out = worlds, plan, leave_out
         self._places = {id: place for place, id in enumerate(worlds)}
-        self._digest = lru_cache(None)(lambda id: world_digest(worlds[id]))
         self._series: dict[tuple[object, ...], int] = {}
         self._taken: dict[int, int] = {}
         """A bit for each cell that has a code, in blocks of 256."""
@@ -94,16 +91,22 @@ class CodeReader:
         if format is None:
             raise InputError("the row has no `format`; add one, or give --format")
         self.versions.add_format(format)
-        units = self._units(_name(given, "unit"), row["ratio"])
+        # In a row that `eval` wrote, `allowance` is a result, and what the row came with has another name.
+        own = _whole(given, "own_allowance" if "core_size" in given else "allowance", least=0)
+        if own is not None:
+            row["allowance"] = row["own_allowance"] = own
+        units = self._units(_name(given, "unit"), limited=row["ratio"] is not None or own is not None)
         codes = [Code(world, _line(row | {"unit": unit})) for unit in units]
         self._claim(row, units)
-        self._remark(row, units)
+        self.remarks.add(row, units[0])
         return codes
 
-    def _units(self, named: str | None, ratio: object) -> tuple[str, ...]:
+    def _units(self, named: str | None, *, limited: bool) -> tuple[str, ...]:
         units = (named,) if named else self._plan.units or ("bytes",)
-        if ratio is not None and len(units) > 1:
-            raise InputError("the row has a `ratio` but no `unit` that it was written for; give one --unit")
+        if limited and len(units) > 1:
+            raise InputError(
+                "the row has a `ratio` or an `allowance`, but no `unit` to count it in; give one --unit"
+            )
         self.versions.add_unit(units[0])
         return units
 
@@ -119,18 +122,6 @@ class CodeReader:
         for block, bit in cells:
             self._taken[block] = self._taken.get(block, 0) | 1 << bit
 
-    def _remark(self, row: Mapping[str, Any], units: tuple[str, ...]) -> None:
-        if self._plan.format not in (None, row["format"]):
-            self.remarks["rows that name another format than --format, and were read in their own"] += 1
-        if self._plan.units and units[0] not in self._plan.units:
-            self.remarks["rows that name another unit than --unit, and were counted in their own"] += 1
-        if row.get("null_content") is True:
-            self.remarks["codes that were null, and were scored as empty"] += 1
-        if row.get("cap_hit") is True:
-            self.remarks["codes that the response cap cut off"] += 1
-        if row.get("world_digest") and row["world_digest"] != self._digest(row["world"]):
-            self.remarks["codes that were written for a different world with the same id"] += 1
-
 
 def checked_row(given: Mapping[str, Any], worlds: Container[str]) -> dict[str, Any]:
     """The row with its world, system, format, ratio and seed in one spelling. Raises InputError."""
@@ -144,7 +135,7 @@ def checked_row(given: Mapping[str, Any], worlds: Container[str]) -> dict[str, A
     row = {**given, "world": world, "system": _name(given, "system") or UNNAMED}
     row["format"] = _name(given, "format")
     row["ratio"] = None if _blank(given.get("ratio")) else _ratio(str(given["ratio"])[:100])
-    row["seed"] = _seed(given.get("seed"))
+    row["seed"] = _whole(given, "seed")
     return row
 
 
@@ -189,12 +180,13 @@ def _ratio(text: str) -> float | str:
     return stored_ratio(exact_ratio(text))
 
 
-def _seed(value: object) -> int | None:
-    if _blank(value):
+def _whole(row: Mapping[str, Any], key: str, least: int | None = None) -> int | None:
+    if _blank(value := row.get(key)):
         return None
-    if whole := _WHOLE.fullmatch(str(value)):
+    if (whole := _WHOLE.fullmatch(str(value))) and (least is None or int(whole[1]) >= least):
         return int(whole[1])
-    raise InputError(f"`seed` must be a whole number, not {repr(value)[:60]}")
+    bound = "" if least is None else f" of at least {least}"
+    raise InputError(f"`{key}` must be a whole number{bound}, not {repr(value)[:60]}")
 
 
 def _line(row: Mapping[str, Any]) -> str:

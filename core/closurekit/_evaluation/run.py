@@ -3,34 +3,39 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
+from dataclasses import replace
 from importlib import metadata
 from typing import IO, Any, NamedTuple
 
 from closurekit._errors import InputError
 from closurekit._evaluation.figures.results import Evaluation
 from closurekit._evaluation.figures.summary import summarise
+from closurekit._evaluation.figures.system import FIDELITY
 from closurekit._evaluation.notes import notes_on
 from closurekit._evaluation.plan import Plan
+from closurekit._evaluation.report.sheets import SCORES_HEADER
 from closurekit._evaluation.rows import Code, CodeReader, CodesSource, as_list
-from closurekit._evaluation.stored import SCORES, SUMMARY, UNUSABLE, WORLDS, Stored
+from closurekit._evaluation.stored import SCORES, SHEET, SUMMARY, UNUSABLE, WORLDS, Stored
 from closurekit._evaluation.tally import Tally
 from closurekit._evaluation.versions import Versions
 from closurekit._evaluation.worker import (
     Batch,
     Job,
+    Scores,
     forget_references,
     score_batch,
 )
 from closurekit._evaluation.worlds import Worlds, store_worlds
-from closurekit._io.files import BadRow, StrPath, dump_row, read_lines
+from closurekit._io.files import BadRow, StrPath, dump_row, read_lines, replacing
 from closurekit._io.folder import Draft
 from closurekit._io.progress import progress_bar
 from closurekit._io.resume import resumed_map
 from closurekit._io.schema import SCHEMA_VERSION
 from closurekit._plugins.contracts.worlds import World
 from closurekit._plugins.registry import Registry
+from closurekit._render.csv import write_csv
 
 BATCH_ROWS = 250
 _BATCH_CHARACTERS = 2**18
@@ -69,14 +74,14 @@ def run_evaluation(
     executor: Executor | None,
     registry: Registry | None,
     progress: bool,
-    each_row: Callable[[Mapping[str, Any]], object] | None = None,
     expected: int | None = None,
     more_notes: Callable[[], Iterable[str]] = tuple,
     more_versions: Mapping[str, Any] | None = None,
+    crashed: Callable[[Tally], Collection[str]] = lambda _: (),
 ) -> EvaluationRun:
-    """Write all but the report and the tables to `draft`.
+    """Write the scores and the summary to `draft`.
 
-    `each_row` sees the rows of `scores.jsonl` in order. `expected` is the number of codes, if known.
+    `expected` is the number of codes, if known. `crashed` names the systems that are to have no rank.
     """
     job, files = Job(plan, registry), code_files(codes)
     if [worlds, *files].count("-") > 1:
@@ -90,24 +95,19 @@ def run_evaluation(
             if not (usable := known.usable):
                 raise unusable.refusal("there is no usable world")
             reader, tally = CodeReader(usable, plan, registry, unusable), Tally(usable, plan)
-            batches = _batches(reader.read(codes), usable, job, reader.versions, known.digest)
-
-            def resuming() -> None:
-                if progress:
-                    bar.write(f"resuming: {tally.rows:,} codes were already scored", file=sys.stderr)
-
             with progress_bar(total=expected, unit="codes", shown=progress) as bar:
-                for rows in resumed_map(score_batch, batches, executor, draft.add(SCORES), resuming):
-                    for line in rows.splitlines():
-                        tally.add(row := json.loads(line))
-                        if each_row:
-                            each_row(row)
-                    bar.update(tally.rows - bar.n)
+                batches = _batches(reader.read(codes), known, job, reader.versions)
+                metrics = _score(batches, executor, draft, tally, bar, progress)
         finally:
             forget_references()
     if not tally.rows:
         raise unusable.refusal("there is no usable code")
-    systems, changes = summarise(list(tally.systems()), seed=plan.seed)
+    tally.metric = _metric(plan, known, reader.versions)
+    plan = replace(plan, metric=tally.metric)
+    if metrics != {tally.metric}:
+        _change_metric(draft, tally.metric)
+    unranked = crashed(tally)
+    systems, changes = summarise(list(tally.systems()), seed=plan.seed, unranked=unranked)
     evaluation = Evaluation(
         systems=systems,
         order_changes=changes,
@@ -115,9 +115,12 @@ def run_evaluation(
         scored=tally.rows,
         unusable=unusable.count,
         unusable_rows=tuple(unusable.first),
-        notes=(*more_notes(), *notes_on(systems, tally, plan, known, reader.remarks)),
+        notes=(*more_notes(), *notes_on(systems, tally, plan, known), *reader.remarks.notes()),
         settings=plan.as_json(),
         versions={**_versions(reader.versions, known), **(more_versions or {})},
+        metric=tally.metric,
+        counts=tally.counts(),
+        crashed=tuple(sorted(unranked)),
     )
     with draft.file(SUMMARY) as stream:
         stream.write(json.dumps(evaluation.as_json(), indent=1) + "\n")
@@ -140,16 +143,64 @@ def _count_rows(files: list[StrPath]) -> int | None:
     return None if pipes else rows or None
 
 
-def _batches(
-    codes: Iterator[Code], worlds: Mapping[str, World], job: Job, versions: Versions, worlds_hash: str
-) -> Iterator[tuple[str, Batch]]:
+def _metric(plan: Plan, worlds: Worlds, met: Versions) -> str:
+    return plan.metric or ("closure" if worlds.equations_only and met.equations_only else "facts")
+
+
+def _batches(codes: Iterator[Code], known: Worlds, job: Job, met: Versions) -> Iterator[tuple[str, Batch]]:
     plan = job.plan
-    settings = (metadata.version("closurekit"), worlds_hash, plan.align, plan.strict, plan.limits)
+    settings = (
+        metadata.version("closurekit"),
+        known.digest,
+        plan.align,
+        plan.strict,
+        plan.limits,
+        plan.budget,
+    )
     for chunk in _chunks(codes):
-        lines = [code.line for code in chunk]
-        decisive = repr((settings, versions.formats, versions.units, versions.sources)) + "".join(lines)
-        sources = {code.world: (worlds[code.world].facts, worlds[code.world].core) for code in chunk}
-        yield decisive, Batch(job, sources, lines, dict(versions.formats), dict(versions.units))
+        lines, metric = [code.line for code in chunk], _metric(plan, known, met)
+        decisive = repr((settings, metric, met.formats, met.units, met.sources)) + "".join(lines)
+        worlds = {code.world: known.usable[code.world] for code in chunk}
+        yield decisive, Batch(job, worlds, lines, metric, dict(met.formats), dict(met.units))
+
+
+def _score(
+    batches: Iterator[tuple[str, Batch]],
+    executor: Executor | None,
+    draft: Draft,
+    tally: Tally,
+    bar: Any,
+    progress: bool,
+) -> set[str]:
+    """Write both files of scores and fill the tally. Gives the metrics that the rows were scored by."""
+
+    def resuming() -> None:
+        if progress:
+            bar.write(f"resuming: {tally.rows:,} codes were already scored", file=sys.stderr)
+
+    metrics = set()
+    with draft.file(SHEET) as sheet:
+        write_csv(sheet, SCORES_HEADER, ())
+        for scores in resumed_map(score_batch, batches, executor, draft.add(SCORES), resuming):
+            if not isinstance(scores, Scores):  # taken over from a run that was stopped
+                scores = Scores.of(list(map(json.loads, scores.splitlines())))
+            for row in scores.rows:
+                tally.add(row)
+            metrics.add(scores.rows[0]["metric"])
+            sheet.write(scores.sheet)
+            bar.update(len(scores.rows))
+    return metrics
+
+
+def _change_metric(draft: Draft, metric: str) -> None:
+    """Codes are streamed, so the format that settles the metric may come after many rows are written."""
+    with replacing(draft.folder / SCORES) as stream, replacing(draft.folder / SHEET) as sheet:
+        write_csv(sheet, SCORES_HEADER, ())
+        for _, line in read_lines(draft.folder / SCORES):
+            row = json.loads(line)
+            scores = Scores.of([row | {"metric": metric, "score": row[FIDELITY[metric]] * row["fits"]}])
+            stream.write(scores.decode())
+            sheet.write(scores.sheet)
 
 
 def _chunks(codes: Iterator[Code]) -> Iterator[list[Code]]:
@@ -169,5 +220,5 @@ def _versions(met: Versions, worlds: Worlds) -> dict[str, Any]:
         "closurekit": metadata.version("closurekit"),
         "formats": dict(sorted(met.formats.items())),
         "tokenizers": dict(sorted(met.units.items())),
-        "generator": worlds.generators,
+        "generator": sorted(worlds.generators),
     }

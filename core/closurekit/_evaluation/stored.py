@@ -9,15 +9,22 @@ from types import NoneType
 from typing import Any, NamedTuple
 
 from closurekit._errors import InputError
-from closurekit._evaluation.figures.system import System
+from closurekit._evaluation.figures.system import FIDELITY, System
 from closurekit._evaluation.plan import Plan
 from closurekit._evaluation.tally import Tally
+from closurekit._facts.counts import Counts
 from closurekit._io.files import StrPath, parse_row, read_lines, read_text
 from closurekit._io.schema import check_version
 from closurekit._plugins.contracts.worlds import World
 from closurekit._worlds.calls import load_worlds
 
 SCORES, SUMMARY, WORLDS, UNUSABLE = "scores.jsonl", "summary.json", "scored-worlds.jsonl", "unusable.jsonl"
+SHEET = "scores.csv"
+
+NO_COUNTS = (
+    "These results were stored without the counts of facts, so they have no fact score and no fact-AUC. "
+    f"To add them, run `closurekit eval` on the folder's {WORLDS} and {SCORES}."
+)
 
 _DAMAGE = (KeyError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
 
@@ -33,6 +40,8 @@ class Stored(NamedTuple):
     plan: Plan
     worlds: Mapping[str, World]
     tally: Tally
+    notes: tuple[str, ...] = ()
+    """What `eval` said of the figures."""
 
     def rows(self, numbers: Collection[int]) -> dict[int, dict[str, Any]]:
         """These rows of `scores.jsonl`, counted from 1."""
@@ -54,12 +63,12 @@ class Stored(NamedTuple):
 
 def load_results(results: StrPath) -> Stored:
     folder = Path(results)
-    plan, scored, world_count = _read_summary(folder)
+    plan, scored, world_count, notes = _read_summary(folder)
     worlds = {world.id: world for world in load_worlds(folder / WORLDS)}
     tally = Tally(worlds, plan)
     for number, line in read_lines(folder / SCORES):
         try:
-            tally.add(_checked(parse_row(line)))
+            tally.add(_checked(parse_row(line), tally.metric))
         except _DAMAGE as error:
             raise _damaged(f"{folder / SCORES}:{number}", error) from error
     if not tally.rows or (tally.rows, len(worlds)) != (scored, world_count):
@@ -69,29 +78,35 @@ def load_results(results: StrPath) -> Stored:
         )
     if any(series.has_repeats() for by_ratio in tally.series.values() for series in by_ratio.values()):
         raise _damaged(str(folder / SCORES), InputError("it has two scores for one cell"))
-    return Stored(folder, plan, worlds, tally)
+    return Stored(folder, plan, worlds, tally, notes)
 
 
-def _checked(row: dict[str, Any]) -> dict[str, Any]:
+def _checked(row: dict[str, Any], metric: str) -> dict[str, Any]:
     """A row that was edited by hand must not become a figure."""
     for key, types in _TYPES.items():
         if type(row[key]) not in types:
             raise InputError(f"`{key}` has the wrong type")
-    if not 0 <= row["agreement"] <= 1 or row["score"] != row["agreement"] * row["fits"]:
-        raise InputError("`score`, `agreement` and `fits` do not agree")
+    if not 0 <= row["agreement"] <= 1 or row["score"] != row[FIDELITY[metric]] * row["fits"]:
+        raise InputError(f"`score`, `{FIDELITY[metric]}` and `fits` do not agree")
     if not all(type(count) is int for count in row["mistakes"].values()):
         raise InputError("`mistakes` holds no counts")
+    if "counts" in row and row["fact_score"] != float(Counts(**row["counts"]).fact_score):
+        raise InputError("`fact_score` and `counts` do not agree")
     return row
 
 
-def _read_summary(folder: Path) -> tuple[Plan, int, int]:
+def _read_summary(folder: Path) -> tuple[Plan, int, int, tuple[str, ...]]:
     if not (folder / SUMMARY).is_file():
         raise InputError(f"{folder} has no {SUMMARY}; expected the folder of a finished `eval` or `bench`")
     text = read_text(folder / SUMMARY)
     try:
         summary = json.loads(text)
         check_version(summary, str(folder))
-        return Plan.from_json(summary["settings"]), summary["scored"], summary["worlds"]
+        # Intervals are drawn afresh, so what was said of the stored ones does not carry over.
+        notes = [note for note in summary["notes"] if "intervals are narrower" not in str.lower(note)]
+        if summary["unusable"]:
+            notes.append(f"Rows that `eval` left out, and listed in {UNUSABLE}: {summary['unusable']:,}.")
+        return Plan.from_json(summary["settings"]), summary["scored"], summary["worlds"], tuple(notes)
     except InputError:
         raise
     except _DAMAGE as error:

@@ -12,18 +12,24 @@ from numpy.typing import NDArray
 
 from closurekit._errors import InputError
 from closurekit._evaluation.figures.auc import auc_weights
-from closurekit._evaluation.figures.system import Codes, System
+from closurekit._evaluation.figures.system import FIDELITY, Codes, System
 from closurekit._evaluation.plan import MAX_RATIOS, Plan
 from closurekit._facts.agreement import VERDICTS
+from closurekit._facts.counts import Counts
 from closurekit._scoring.allowance import DEFAULT_RATIOS, allowance, exact_ratio
 
 MAX_SYSTEMS = 1000
 
+_NONE: Mapping[str, Any] = {}
+
 # In the order that `add` fills them. A million rows take about 50 MB.
 _COLUMNS = {
-    "row": "i", "world": "i", "seed": "i", "score": "d", "agreement": "d", "valid": "b", "overrun": "b",
+    "row": "i", "world": "i", "seed": "i", "fact_score": "d", "agreement": "d", "valid": "b", "overrun": "b",
     "verdict": "b", "size": "q", "core_size": "q", "digest": "q",
 }  # fmt: skip
+
+_TOTALS = ("mistakes", "counts", "source_kinds", "lost_kinds")
+"""The fields of a row that hold numbers by name, which are summed. Older results have only the first."""
 
 
 class Series:
@@ -31,7 +37,7 @@ class Series:
 
     def __init__(self) -> None:
         self.columns: list[array[Any]] = [array(kind) for kind in _COLUMNS.values()]
-        self.mistakes: Counter[str] = Counter()
+        self.totals: dict[str, Counter[str]] = {name: Counter() for name in _TOTALS}
 
     def __len__(self) -> int:
         return len(self.columns[0])
@@ -49,6 +55,12 @@ class Tally:
         self.rows = 0
         self.series: dict[tuple[str, str, str], dict[float | str | None, Series]] = defaultdict(dict)
         """By (system, format, unit), and then by the ratio as it is stored."""
+        self.metric = plan.metric or "closure"
+        self.has_counts = True
+        """False for results that were stored without the counts of facts."""
+        self.remarks: Counter[str] = Counter()
+        self.crashes: dict[str, tuple[int, str]] = {}
+        """By format, how many of its codes a plugin failed on, and the first failure."""
         self._plan = plan
         # In id order, so that the order of the worlds file does not move an interval.
         self._worlds = {id: place for place, id in enumerate(sorted(worlds))}
@@ -72,7 +84,7 @@ class Tally:
             self.rows,
             self._worlds[row["world"]],
             self._seeds.setdefault(row["seed"], len(self._seeds)),
-            row["score"],
+            row.get("fact_score", 0),
             row["agreement"],
             row["valid"],
             row["size"] is not None and not row["fits"],
@@ -83,8 +95,28 @@ class Tally:
         )
         for column, value in zip(series.columns, values, strict=True):
             column.append(value)
-        for kind, count in row["mistakes"].items():
-            series.mistakes[kind] += count
+        self.has_counts &= "counts" in row
+        for name, totals in series.totals.items():
+            for kind, count in row.get(name, _NONE).items():
+                totals[kind] += count
+        self._remark(row)
+
+    def _remark(self, row: Mapping[str, Any]) -> None:
+        if self._plan.align and row.get("alignment", _NONE).get("exhaustive") is False:
+            self.remarks["Alignments that were cut short, so that a better renaming may exist"] += 1
+        own, ratio = row.get("own_allowance"), row["ratio"]
+        if own is not None and ratio is not None and own != allowance(exact_ratio(ratio), row["core_size"]):
+            self.remarks["Rows whose own `allowance` differs from their ratio's, and took its place"] += 1
+        if row["verdict"] == "unscored":
+            for found in row["diagnostics"]:
+                if found["code"] == "plugin-failed":
+                    count, reason = self.crashes.get(row["format"], (0, found["message"]))
+                    self.crashes[row["format"]] = count + 1, reason
+
+    def counts(self) -> Counts:
+        """Over all rows, those that are in no mean too."""
+        every = (series for by_ratio in self.series.values() for series in by_ratio.values())
+        return Counts(**_summed(every, "counts"))
 
     def _meet_ratio(self, unit: str, ratio: float | str | None) -> None:
         if ratio is not None:
@@ -130,6 +162,9 @@ class Tally:
         places[used] = range(len(used))
         codes["seed"] = places[codes["seed"]]
         recount = free and grid is not None
+        filled = _side_by_side([_recounted(codes, ratio) for ratio in grid or ()]) if recount else codes
+        for cells in codes, filled:
+            cells["score"] = np.where(cells["overrun"], 0.0, cells[FIDELITY[self.metric]])
         return System(
             name=key[0],
             format=key[1],
@@ -139,11 +174,19 @@ class Tally:
             ratios=grid or (None,),
             weights=auc_weights(grid or ()),
             seeds=tuple(known[at] for at in used) or (None,),
-            filled=_side_by_side([_recounted(codes, ratio) for ratio in grid or ()]) if recount else codes,
+            filled=filled,
             codes=codes,
             verdicts=VERDICTS,
-            mistakes=sum((series.mistakes for series in parts), Counter()),
+            mistakes=_summed(parts, "mistakes"),
+            metric=self.metric,
+            counts=Counts(**_summed(parts, "counts")) if self.has_counts else None,
+            source_kinds=_summed(parts, "source_kinds"),
+            lost_kinds=_summed(parts, "lost_kinds"),
         )
+
+
+def _summed(parts: Iterable[Series], name: str) -> Counter[str]:
+    return sum((series.totals[name] for series in parts), Counter())
 
 
 def _side_by_side(parts: list[Codes]) -> dict[str, NDArray[Any]]:
@@ -155,5 +198,4 @@ def _side_by_side(parts: list[Codes]) -> dict[str, NDArray[Any]]:
 
 def _recounted(codes: Codes, ratio: Fraction) -> Codes:
     allowances = np.array([allowance(ratio, size) for size in codes["core_size"].tolist()])
-    overrun = (codes["size"] > allowances).astype(bool)
-    return {**codes, "overrun": overrun, "score": np.where(overrun, 0.0, codes["agreement"])}
+    return {**codes, "overrun": (codes["size"] > allowances).astype(bool) | (codes["overrun"] > 0)}

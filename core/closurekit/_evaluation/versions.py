@@ -16,12 +16,15 @@ class Versions:
         self.formats: dict[str, str] = {}
         self.units: dict[str, str] = {}
         self.sources: list[str] = []
+        self.equations_only = True
+        """Whether every format so far is one for equations."""
         self._registry = registry
         self._refused: dict[tuple[object, str], str] = {}
 
     def add_format(self, name: str) -> None:
         if name not in self.formats:
             self.formats[name] = self._version(find_format, name)
+            self.equations_only &= find_format(name, self._registry).equations_only
 
     def add_unit(self, name: str) -> None:
         if name not in self.units:

@@ -1,8 +1,7 @@
 """The part of an evaluation that runs in workers. A batch brings all it needs, so they share no files."""
 
 import json
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -10,14 +9,17 @@ from uuid import uuid4
 
 from closurekit._errors import InputError, PluginError
 from closurekit._evaluation.plan import Plan
-from closurekit._evaluation.references import References
+from closurekit._evaluation.references import Reference, References
+from closurekit._evaluation.report.sheets import scores_text
 from closurekit._facts.classify import Mistake, classify
 from closurekit._facts.limits import LimitExceeded
 from closurekit._io.files import dump_row
+from closurekit._plugins.contracts.formats import Format
+from closurekit._plugins.contracts.tokenizers import Tokenizer
+from closurekit._plugins.contracts.worlds import World
 from closurekit._plugins.lookup import find_format, find_tokenizer
 from closurekit._plugins.registry import Registry
 from closurekit._scoring.allowance import allowance, exact_ratio
-from closurekit._scoring.decode import Decoded
 from closurekit._scoring.results import ScoreResult
 from closurekit._scoring.scoring import measure, score_code
 
@@ -38,60 +40,100 @@ class Job:
 
 class Batch(NamedTuple):
     job: Job
-    worlds: Mapping[str, tuple[tuple[str, ...], str]]
-    """The facts and the core text of each world that the rows name."""
+    worlds: Mapping[str, World]
+    """Those that the rows name."""
     lines: list[str]
+    metric: str
     formats: Mapping[str, str]
     units: Mapping[str, str]
+
+
+class Scores(bytes):
+    """Lines of `scores.jsonl`. They carry their other two forms, so that the main process parses nothing."""
+
+    rows: list[dict[str, Any]]
+    sheet: str
+    """The lines of `scores.csv`."""
+
+    @classmethod
+    def of(cls, rows: list[dict[str, Any]]) -> "Scores":
+        scores = cls("".join(map(dump_row, rows)).encode())
+        scores.rows, scores.sheet = rows, scores_text(rows)
+        return scores
 
 
 class _Scorer:
     def __init__(self, job: Job) -> None:
         self._plan, self._registry = job.plan, job.registry
         self.references = References(job.plan.limits, strict=job.plan.strict)
-        self._core_sizes: dict[str, dict[str, int]] = {}
+        self._plugins: dict[tuple[str, str], tuple[Format, Tokenizer]] = {}
 
-    def score(self, row: dict[str, Any], batch: Batch) -> str:
-        plan, world, unit = self._plan, row["world"], row["unit"]
-        facts, core = batch.worlds[world]
-        reference = self.references.get(world, facts)
-        format, tokenizer = find_format(row["format"], self._registry), find_tokenizer(unit, self._registry)
-        if (format.version, tokenizer.version) != (batch.formats[row["format"]], batch.units[unit]):
-            raise PluginError(
-                f"a worker has another version of `{format.name}` or `{unit}` than this process"
-            )
-        sizes = self._core_sizes.setdefault(unit, {})
-        if world not in sizes:
-            sizes[world] = measure(core, tokenizer)
+    def score(self, row: dict[str, Any], batch: Batch) -> dict[str, Any]:
+        plan, world, unit = self._plan, batch.worlds[row["world"]], row["unit"]
+        reference = self.references.get(world)
+        format, tokenizer = self._plugins.get((row["format"], unit)) or self._find(row["format"], unit, batch)
+        if (core_size := reference.core_sizes.get(unit)) is None:
+            core_size = reference.core_sizes[unit] = measure(world.core, tokenizer)
         result = score_code(
             row["code"],
-            reference,
+            reference.decoded,
             format,
             tokenizer,
-            allowance=None if row["ratio"] is None else allowance(_ratio(row["ratio"]), sizes[world]),
+            allowance=_allowance(row, core_size, plan.budget),
             align=plan.align,
+            metric=batch.metric,
             strict=plan.strict,
             limits=plan.limits,
         )
-        ours = "core_size" in row
-        for key in _STALE if ours else ():
+        found = result.as_json()
+        found["unit"], found["core_size"] = unit, core_size
+        found["mistakes"] = _counted(mistake.kind for mistake in mistakes(reference, result))
+        found["source_kinds"] = reference.kinds
+        found["lost_kinds"] = _counted(fact.kind for fact in result.lost_facts)
+        return _joined(row, found)
+
+    def _find(self, name: str, unit: str, batch: Batch) -> tuple[Format, Tokenizer]:
+        format, tokenizer = find_format(name, self._registry), find_tokenizer(unit, self._registry)
+        if (format.version, tokenizer.version) != (batch.formats[name], batch.units[unit]):
+            raise PluginError(f"a worker has another version of `{name}` or `{unit}` than this process")
+        self._plugins[name, unit] = format, tokenizer
+        return format, tokenizer
+
+
+def _allowance(row: Mapping[str, Any], core_size: int, budget: int | None) -> int | None:
+    """A row's own allowance comes before its ratio, as it does in a reward. The budget caps either."""
+    own: int | None = row.get("own_allowance")
+    if own is None and row["ratio"] is not None:
+        own = allowance(_ratio(row["ratio"]), core_size)
+    return budget if own is None else own if budget is None else min(own, budget)
+
+
+def _counted(kinds: Iterable[str]) -> dict[str, int]:
+    counts: dict[str, int] = {}
+    for kind in kinds:  # a Counter takes longer to make than these few take to count
+        counts[kind] = counts.get(kind, 0) + 1
+    return counts
+
+
+def _joined(row: dict[str, Any], found: dict[str, Any]) -> dict[str, Any]:
+    """A user's field that a result displaces moves into `replaced`. Our own old results are not kept."""
+    if "core_size" in row:
+        for key in _STALE:
             row.pop(key, None)
-        kinds = Counter(mistake.kind for mistake in mistakes(reference, result))
-        found = result.as_json() | {"unit": unit, "core_size": sizes[world], "mistakes": kinds}
-        clashes = {key: row[key] for key in found if key in row and row[key] != found[key]}
-        if clashes and not ours:  # our own old results are not worth keeping
-            row["replaced"] = clashes | ({"replaced": row["replaced"]} if "replaced" in row else {})
-        return dump_row(row | found)
+    elif clashes := {key: row[key] for key in row if key in found and row[key] != found[key]}:
+        row["replaced"] = clashes | ({"replaced": row["replaced"]} if "replaced" in row else {})
+    row.update(found)
+    return row
 
 
-def mistakes(reference: Decoded, result: ScoreResult) -> list[Mistake]:
+def mistakes(reference: Reference, result: ScoreResult) -> tuple[Mistake, ...]:
     """What is wrong with a code's facts. Nothing is known of an unscored code's."""
-    if result.verdict in ("exact", "equivalent", "unscored") or reference.closure is None:
-        return []
+    if result.verdict in ("exact", "equivalent", "unscored"):
+        return ()
     try:
-        return list(classify(reference.closure, result.facts))
+        return classify(reference.closure, result.facts, reference.superseded)
     except LimitExceeded:
-        return []
+        return ()
 
 
 # Dask's workers outlive a run, so only the latest runs' references are kept.
@@ -99,21 +141,29 @@ _scorer = lru_cache(2)(_Scorer)
 forget_references = _scorer.cache_clear
 
 
-def check_references(
-    task: tuple[Job, list[tuple[str, tuple[str, ...]]]],
-) -> tuple[dict[str, str], dict[str, str]]:
-    """Solve these worlds' references. Gives, by world, why one cannot be used and what one was warned of."""
+class Checked(NamedTuple):
+    faults: dict[str, str]
+    """By world, why its reference cannot be used."""
+    warnings: dict[str, str]
+    equations_only: bool
+    """Whether every usable reference is in a format for equations."""
+
+
+def check_references(task: tuple[Job, list[World]]) -> Checked:
     job, worlds = task
-    references, faults = _scorer(job).references, {}
-    for world, facts in worlds:
+    references, faults, warnings, equations_only = _scorer(job).references, {}, {}, True
+    for world in worlds:
         try:
-            references.solve(world, facts)
+            reference = references.get(world)
         except InputError as error:
-            faults[world] = str(error)
-    return faults, {world: references.warnings[world] for world, _ in worlds if world in references.warnings}
+            faults[world.id] = str(error)
+            continue
+        equations_only &= reference.decoded.equations_only
+        if reference.warning:
+            warnings[world.id] = reference.warning
+    return Checked(faults, warnings, equations_only)
 
 
-def score_batch(batch: Batch) -> bytes:
-    """The batch's lines of `scores.jsonl`."""
+def score_batch(batch: Batch) -> Scores:
     scorer = _scorer(batch.job)
-    return "".join(scorer.score(json.loads(line), batch) for line in batch.lines).encode()
+    return Scores.of([scorer.score(row, batch) for row in json.loads(f"[{','.join(batch.lines)}]")])

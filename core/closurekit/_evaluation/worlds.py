@@ -5,9 +5,9 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import IO, NamedTuple
+from typing import IO, Any
 
 from closurekit._errors import InputError
 from closurekit._evaluation.worker import Job, check_references
@@ -18,69 +18,71 @@ from closurekit._worlds.files import generator_version, read_worlds, world_from_
 
 _PER_TASK = 250
 
+_SCORED_FIELDS = ("superseded",)
+"""The extra fields that scoring reads. The others can take most of a run's memory."""
 
-class Worlds(NamedTuple):
-    usable: Mapping[str, World]
-    """Without their extra fields, which can take most of a run's memory."""
-    digest: str
-    generators: list[str]
-    warnings: Mapping[str, str]
+
+@dataclass
+class Worlds:
+    usable: dict[str, World] = field(default_factory=dict)
+    digest: str = ""
+    generators: set[str] = field(default_factory=set)
+    warnings: dict[str, str] = field(default_factory=dict)
     """By world, for those whose facts drew a warning."""
+    equations_only: bool = True
 
 
 def store_worlds(
-    source: StrPath | Iterable[World],
+    source: StrPath | Iterable[World | Mapping[str, Any]],
     stream: IO[str],
     job: Job,
     executor: Executor | None,
     leave_out: Callable[[BadRow], None],
 ) -> Worlds:
     """Write the usable worlds to `stream`, and hand each other row to `leave_out`."""
-    usable, digest, generators = {}, hashlib.sha256(), set()
-    warnings: dict[str, str] = {}
-    for entry in _checked(source, job, executor, warnings):
-        if isinstance(entry, BadRow):
-            leave_out(entry)
-            continue
-        line = dump_row(world_row(entry))
-        stream.write(line)
-        digest.update(line.encode())
-        generators.add(generator_version(entry))
-        usable[entry.id] = replace(entry, extra={})
-    return Worlds(usable, digest.hexdigest(), sorted(filter(None, generators)), warnings)
-
-
-def _checked(
-    source: StrPath | Iterable[World], job: Job, executor: Executor | None, warnings: dict[str, str]
-) -> Iterator[World | BadRow]:
     if isinstance(source, str | os.PathLike):
         file, entries = str(source), read_worlds(source)
     else:
         file, entries = "<worlds>", _numbered(source)
-    sent: deque[list[tuple[int, World] | BadRow]] = deque()
+    known, digest = Worlds(), hashlib.sha256()
+    sent: deque[tuple[list[tuple[int, World] | BadRow], dict[str, World]]] = deque()
 
-    def tasks() -> Iterator[tuple[Job, list[tuple[str, tuple[str, ...]]]]]:
+    def tasks() -> Iterator[tuple[Job, list[World]]]:
         while chunk := list(islice(entries, _PER_TASK)):
-            sent.append(chunk)
-            yield job, [(one[1].id, one[1].facts) for one in chunk if not isinstance(one, BadRow)]
+            light = {one[1].id: _light(one[1]) for one in chunk if not isinstance(one, BadRow)}
+            sent.append((chunk, light))
+            yield job, list(light.values())
 
-    for faults, warned in ordered_map(check_references, tasks(), executor, ahead=16):
-        warnings.update(warned)
-        for entry in sent.popleft():
+    for checked in ordered_map(check_references, tasks(), executor, ahead=16):
+        known.warnings |= checked.warnings
+        known.equations_only &= checked.equations_only
+        chunk, light = sent.popleft()
+        for entry in chunk:
             if isinstance(entry, BadRow):
-                yield entry
-            elif (world := entry[1]).id in faults:
-                yield BadRow(file, entry[0], f"world {world.id[:60]!r}: {faults[world.id]}")
+                leave_out(entry)
+            elif (world := entry[1]).id in checked.faults:
+                leave_out(BadRow(file, entry[0], f"world {world.id[:60]!r}: {checked.faults[world.id]}"))
             else:
-                yield world
+                stream.write(line := dump_row(world_row(world)))
+                digest.update(line.encode())
+                known.generators.update(filter(None, [generator_version(world)]))
+                known.usable[world.id] = light[world.id]
+    known.digest = digest.hexdigest()
+    return known
 
 
-def _numbered(worlds: Iterable[World]) -> Iterator[tuple[int, World] | BadRow]:
+def _light(world: World) -> World:
+    return replace(world, extra={key: world.extra[key] for key in _SCORED_FIELDS if key in world.extra})
+
+
+def _numbered(worlds: Iterable[World | Mapping[str, Any]]) -> Iterator[tuple[int, World] | BadRow]:
     """Worlds given in Python, under the same rules as those of a file."""
     seen = set()
     for place, given in enumerate(worlds, 1):
         if not isinstance(given, World | Mapping):
-            raise InputError("worlds is the path of a worlds file, or a list of closurekit.World")
+            raise InputError(
+                "worlds is the path of a worlds file, a data frame, or a list of closurekit.World"
+            )
         try:
             world = world_from_row(world_row(given) if isinstance(given, World) else given)
             if world.id in seen:

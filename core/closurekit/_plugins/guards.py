@@ -38,5 +38,5 @@ def one_by_one(
         try:
             answered = next(guarded(plugin, answer, [question]))
         except ClosurekitError as error:
-            answered = question, Reply(error=str(error))
+            answered = question, Reply(details={"crashed": isinstance(error, PluginError)}, error=str(error))
         yield answered

@@ -1,34 +1,28 @@
 """CSV that a spreadsheet cannot mistake for formulas."""
 
 import csv
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from itertools import chain
 from typing import IO
 
 from closurekit._render.terminal import printable
 
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
+_PLAIN = frozenset({int, float, bool, type(None)})
 
 
-def write_csv(stream: IO[str], header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def write_csv(stream: IO[str], header: Sequence[str] | None, rows: Iterable[Sequence[object]]) -> None:
     """Write a table to a stream opened with `newline=""`. Numbers stay numbers, and None is empty."""
-    write = csv_writer(stream, header)
-    for row in rows:
-        write(row)
-
-
-def csv_writer(stream: IO[str], header: Sequence[str]) -> Callable[[Sequence[object]], None]:
-    """Write the header, and return what writes one row."""
     # Quoting all text keeps it in one cell where a spreadsheet also splits at `;` or a tab.
-    writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(map(_cell, header))
-    return lambda row: writer.writerow(map(_cell, row))
+    csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC).writerows(
+        [cell if type(cell) in _PLAIN else _cell(cell) for cell in row]
+        for row in (rows if header is None else chain([header], rows))
+    )
 
 
 def _cell(value: object) -> object:
-    if value is None or isinstance(value, int | float):
-        return value
-    if isinstance(value, Fraction):
-        return float(value)
+    if not isinstance(value, str) and isinstance(value, int | float | Fraction):
+        return float(value) if isinstance(value, Fraction) else value
     text = printable(str(value))
     return "'" + text if text.lstrip().startswith(_FORMULA_STARTS) else text

@@ -20,3 +20,9 @@ def interval(estimate: Sequence[float | None] | None, spec: str = ".3f") -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def listed(items: Sequence[str], most: int = 12) -> str:
+    """`a, b and c`. Past `most` items, the rest are `others`."""
+    *first, last = [*items[:most], "others"] if len(items) > most else items
+    return f"{', '.join(first)} and {last}" if first else last

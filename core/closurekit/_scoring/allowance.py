@@ -1,6 +1,7 @@
 """Ratios and allowances, in exact arithmetic."""
 
 import re
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -24,3 +25,14 @@ def exact_ratio(ratio: object) -> Fraction:
 def allowance(ratio: Fraction, core_size: int) -> int:
     """floor(ratio * core_size)."""
     return ratio.numerator * core_size // ratio.denominator
+
+
+def doubt_about(ratios: Iterable[Fraction]) -> str | None:
+    """A question, if a ratio is so large that it was probably meant as a percentage or as a factor."""
+    if not (large := sorted(ratio for ratio in ratios if ratio > 2)):
+        return None
+    ratio = float(large[0])
+    return (
+        f"A ratio of {ratio:g} allows a code {ratio:g} times the size of its source, since a ratio is a "
+        f"share of that size. Did you mean {ratio / 100 if ratio >= 10 else 1 / ratio:.3g}?"
+    )

@@ -4,13 +4,16 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import floor, log, log1p
+from typing import NamedTuple
 
 import numpy as np
 
 from closurekit._bootstrap import DIFFERENCE, Floats, bounded_estimate, resampled_means, tidy
 from closurekit._evaluation.figures.results import Interval, ends
-from closurekit._evaluation.figures.system import System
+from closurekit._evaluation.figures.system import AREAS, System
 from closurekit._io.schema import Result
+
+_MEAN, _PASSED = "mean score", "checker pass rate"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +27,7 @@ class Difference:
     worlds_differing: int
     margin: float | None
     within_margin: bool | None
-    """Whether the whole interval lies strictly inside the margin, with enough worlds to tell."""
+    """Whether the whole interval lies strictly inside the margin, or if one-sided above its negative."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +40,7 @@ class Comparison(Result):
     worlds: int
     seed: int
     auc: Difference | None
+    """The area under `metric`, and so `closure_auc` or `fact_auc`."""
     mean_score: Difference
     checker_pass_rate: Difference
     pairs: int
@@ -46,6 +50,23 @@ class Comparison(Result):
     substitutable: bool | None
     """Whether both intervals lie inside their margins; None when no margins were declared."""
     notes: tuple[str, ...]
+    """Those on this pair, and then what `eval` said of the whole run."""
+    metric: str = "closure"
+    closure_auc: Difference | None = None
+    fact_auc: Difference | None = None
+    one_sided: bool = False
+    """True if the test asks only that the candidate be no worse."""
+
+
+class _Margin(NamedTuple):
+    size: float | None
+    one_sided: bool
+
+    def holds(self, interval: Interval, worlds: int) -> bool | None:
+        if self.size is None:
+            return None
+        low, high = interval or (-1, 1)
+        return max(-low, 0 if self.one_sided else high, _unseen(worlds)) < self.size
 
 
 def compare_systems(
@@ -55,57 +76,67 @@ def compare_systems(
     seed: int = 0,
     auc_margin: float | None = None,
     pass_margin: float | None = None,
+    one_sided: bool = False,
 ) -> Comparison:
-    """Compare two systems that share a unit, a grid and their worlds."""
+    """Compare two systems that share a unit, a grid and their worlds.
+
+    `auc_margin` is for the area, or for the mean score where there is none.
+    """
     before, after = _per_world(baseline), _per_world(candidate)
-    gaps = after - before
+    gaps = np.column_stack([after[name] - before[name] for name in before])
     draws = resampled_means(gaps, seed=seed) if len(gaps) > 1 else gaps[:0]
-    margins = (None, pass_margin, auc_margin)
-    score, passed, *areas = map(_difference, before.T, after.T, draws.T, margins)
-    auc = areas[0] if areas else None
+    headline = AREAS[baseline.metric] if baseline.weights else _MEAN
+    margins = {headline: auc_margin, _PASSED: pass_margin}
+    found = {
+        name: _difference(before[name], after[name], drawn, _Margin(margins.get(name), one_sided))
+        for name, drawn in zip(before, draws.T, strict=True)
+    }
     pairs, identical = _identical(baseline, candidate)
-    tested = auc is not None and auc_margin is not None and pass_margin is not None
+    tested = auc_margin is not None and pass_margin is not None
     return Comparison(
         baseline=baseline.label,
         candidate=candidate.label,
         unit=baseline.unit,
         worlds=baseline.worlds,
         seed=seed,
-        auc=auc,
-        mean_score=score,
-        checker_pass_rate=passed,
+        auc=found.get(AREAS[baseline.metric]),
+        mean_score=found[_MEAN],
+        checker_pass_rate=found[_PASSED],
         pairs=pairs,
         identical=identical,
         identical_share=identical / pairs if pairs else None,
-        substitutable=bool(auc and auc.within_margin and passed.within_margin) if tested else None,
+        substitutable=all(found[name].within_margin for name in margins) if tested else None,
         notes=(
             *_missing(baseline),
             *_missing(candidate),
-            *_too_few("closure-AUC", auc, baseline.worlds),
-            *_too_few("checker pass rate", passed, baseline.worlds),
+            *(note for name in margins for note in _too_few(name, margins[name], baseline.worlds)),
         ),
+        metric=baseline.metric,
+        closure_auc=found.get(AREAS["closure"]),
+        fact_auc=found.get(AREAS["facts"]),
+        one_sided=one_sided,
     )
 
 
-def _per_world(system: System) -> Floats:
-    """Columns: mean score, checker pass rate and, where there is one, closure-AUC."""
-    scores = system.by_world("score")
-    columns = [scores.mean(axis=1), system.by_world("valid").mean(axis=1), system.area(scores)]
-    return np.column_stack([column for column in columns if column is not None])
+def _per_world(system: System) -> dict[str, Floats]:
+    """Each measure that the system has, with a value for each world."""
+    measures = {_MEAN: system.by_world("score").mean(axis=1), _PASSED: system.by_world("valid").mean(axis=1)}
+    for metric, name in AREAS.items():
+        if (scores := system.scores(metric)) is not None and (areas := system.area(scores)) is not None:
+            measures[name] = areas
+    return measures
 
 
-def _difference(before: Floats, after: Floats, draws: Floats, margin: float | None) -> Difference:
+def _difference(before: Floats, after: Floats, draws: Floats, margin: _Margin) -> Difference:
     gap = bounded_estimate((after - before).mean(), draws, len(before), DIFFERENCE)
-    interval = ends(gap)
-    reach = max(map(abs, interval or (1,)))
     return Difference(
         baseline=tidy(before.mean()),
         candidate=tidy(after.mean()),
         difference=gap.value,
-        interval=interval,
+        interval=ends(gap),
         worlds_differing=int(np.count_nonzero((after - before).round(12))),
-        margin=margin,
-        within_margin=None if margin is None else max(reach, _unseen(len(before))) < margin,
+        margin=margin.size,
+        within_margin=margin.holds(ends(gap), len(before)),
     )
 
 
@@ -139,17 +170,15 @@ def _missing(system: System) -> list[str]:
     cells = system.worlds * len(system.ratios) * len(system.seeds)
     missing = cells - len(system.filled["world"])
     note = (
-        f"{system.label} has no code for {missing:,} of {cells:,} cells, which score 0 and fail the checker"
+        f"{system.label} has no code for {missing:,} of {cells:,} cells, which score 0 and fail the checker."
     )
     return [note] if missing else []
 
 
-def _too_few(measure: str, gap: Difference | None, worlds: int) -> Iterator[str]:
-    if gap is None:
-        return
-    if gap.margin is not None and gap.margin <= _unseen(worlds):
-        needed = floor(log(0.05) / log1p(-gap.margin)) + 1
+def _too_few(measure: str, margin: float | None, worlds: int) -> Iterator[str]:
+    if margin is not None and margin <= _unseen(worlds):
+        needed = floor(log(0.05) / log1p(-margin)) + 1
         yield (
-            f"so few worlds cannot rule out a difference of {_unseen(worlds):.3f} in {measure}; "
-            f"a margin of {gap.margin:g} needs at least {needed:,}"
+            f"So few worlds cannot rule out a difference of {_unseen(worlds):.3f} in {measure}; "
+            f"a margin of {margin:g} needs at least {needed:,}."
         )

@@ -1,11 +1,14 @@
 """What an evaluation finds. `summary.json` holds the same, under the same names."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from closurekit._bootstrap import Estimate
+from closurekit._errors import InputError
+from closurekit._evaluation.figures.records import POINT, SUMMARY, SYSTEM, flat
 from closurekit._evaluation.figures.system import system_label
+from closurekit._facts.counts import Counts
 from closurekit._io.files import BadRow
 from closurekit._io.schema import Result
 
@@ -28,6 +31,9 @@ class Point:
     checker_pass_rate: float
     overrun: int
     missing: int
+    closure_score: float | None = None
+    """The mean score under each metric. `score` is one of the two."""
+    fact_score: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +62,16 @@ class MistakeCount:
 
 
 @dataclass(frozen=True, kw_only=True)
+class KindRecall:
+    """What became of the sources' facts of one kind, such as prohibitions."""
+
+    kind: str
+    kept: int
+    lost: int
+    recall: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class SystemResult:
     """One system and format, in one unit. Means run over all cells, and a missing code counts as 0."""
 
@@ -65,13 +81,14 @@ class SystemResult:
     recount: bool
     """True where codes written with no budget were held against every allowance afterwards."""
     rank: int | None = None
-    """The place by closure-AUC within the unit. Equal areas share one."""
+    """The place by `auc` within the unit. Equal areas share one."""
     auc: float | None
+    """The area under `metric`, and so `closure_auc` or `fact_auc`."""
     auc_interval: Interval
     mean_score: float
     mean_score_interval: Interval
     mean_agreement: float
-    """The mean score if overruns were forgiven."""
+    """The mean closure agreement, with overruns forgiven."""
     checker_pass_rate: float
     checker_pass_rate_interval: Interval
     valid_but_unfaithful: int
@@ -88,7 +105,21 @@ class SystemResult:
     mistakes: tuple[MistakeCount, ...] = field(repr=False)
     seeds: tuple[SeedResult, ...] = field(repr=False)
     auc_seed_sd: float | None
-    """The sample standard deviation of closure-AUC across seeds. The intervals leave it out."""
+    """The sample standard deviation of `auc` across seeds. The intervals leave it out."""
+    metric: str = "closure"
+    closure_auc: float | None = None
+    closure_auc_interval: Interval = None
+    fact_auc: float | None = None
+    fact_auc_interval: Interval = None
+    mean_fact_score: float | None = None
+    """The mean fact score, with overruns forgiven."""
+    counts: Counts | None = None
+    """Summed over the codes, whether or not they fit. `recall` and `precision` are those of the sums."""
+    recall: float | None = None
+    precision: float | None = None
+    recall_by_kind: tuple[KindRecall, ...] = field(default=(), repr=False)
+    absent_ratios: tuple[float, ...] = ()
+    """The ratios of the grid at which the system has no code at all."""
     unbudgeted: "SystemResult | None" = field(default=None, repr=False)
     """The results of a system's codes with no ratio, where it has codes with a ratio too."""
 
@@ -99,7 +130,7 @@ class SystemResult:
 
 @dataclass(frozen=True, kw_only=True)
 class OrderChange:
-    """Two systems that change places with the unit. The gaps are `first` minus `second` in closure-AUC."""
+    """Two systems that change places with the unit. The gaps are `first` minus `second` in `auc`."""
 
     first: str
     second: str
@@ -131,3 +162,35 @@ class Evaluation(Result):
     """What a reader of the figures should know."""
     settings: Mapping[str, Any] = field(repr=False)
     versions: Mapping[str, Any] = field(repr=False)
+    metric: str = "closure"
+    """What `score`, `auc` and `rank` are measured by: `closure` or `facts`."""
+    counts: Counts = field(default_factory=Counts)
+    """Summed over all the rows in `scores.jsonl`."""
+    crashed: tuple[str, ...] = ()
+    """The systems that `bench` did not rank, since a plugin of theirs failed."""
+
+    def records(self, table: str = "systems") -> list[dict[str, Any]]:
+        """Flat rows for `pandas.DataFrame`: one for each system and unit, or with "curves" for each ratio.
+
+        They are the rows of `summary.csv` and `curves.csv`.
+        """
+        if table == "curves":
+            return [
+                flat(one, SYSTEM) | flat(at, POINT) | {"metric": self.metric}
+                for one in self.systems
+                for at in one.curve
+            ]
+        if table != "systems":
+            raise InputError(f"the records are those of `systems` or of `curves`, not of {table!r}")
+        results = list(every_result(self))
+        kinds = dict.fromkeys(f"recall_{own.kind}" for one in results for own in one.recall_by_kind)
+        return [
+            flat(one, SUMMARY) | kinds | {f"recall_{own.kind}": own.recall for own in one.recall_by_kind}
+            for one in results
+        ]
+
+
+def every_result(evaluation: Evaluation) -> Iterator[SystemResult]:
+    """Each system, followed by its codes with no ratio where it has both kinds."""
+    for result in evaluation.systems:
+        yield from filter(None, (result, result.unbudgeted))

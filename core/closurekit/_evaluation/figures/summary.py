@@ -1,14 +1,14 @@
 """From systems' cells to their figures, with intervals from resampling whole worlds."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 
-from closurekit._bootstrap import DIFFERENCE, Estimate, Floats, bounded_estimate, resampled_means, tidy
+from closurekit._bootstrap import Estimate, Floats, bounded_estimate, resampled_means, tidy
+from closurekit._evaluation.figures.ranking import Measured, order_changes, ranked
 from closurekit._evaluation.figures.results import (
+    KindRecall,
     MistakeCount,
     OrderChange,
     Point,
@@ -18,44 +18,39 @@ from closurekit._evaluation.figures.results import (
     ends,
 )
 from closurekit._evaluation.figures.system import System
+from closurekit._facts.equations import FACT_KINDS
+from closurekit._scoring.metric import METRICS
 
-# The columns of a system's table, which has a row for each world. The scores at each ratio follow.
+# The columns of a system's table, which has a row for each world. Each metric's scores at each ratio follow.
 _PASSED, _CODES, _UNFAITHFUL, _SCORES = range(4)
 
 _CELLS_AT_ONCE = 2**20
 
 
-class _Measured(NamedTuple):
-    system: System
-    result: SystemResult
-    areas: Floats | None
-    """Closure-AUC in each resample."""
-
-
 def summarise(
-    systems: Sequence[System], *, seed: int
+    systems: Sequence[System], *, seed: int, unranked: Collection[str] = ()
 ) -> tuple[tuple[SystemResult, ...], tuple[OrderChange, ...]]:
     """Each system's figures, ranked within its unit, and the pairs that swap places between units."""
-    step = max(1, _CELLS_AT_ONCE // max(one.worlds * (_SCORES + len(one.ratios)) for one in systems))
+    step = max(1, _CELLS_AT_ONCE // max(one.worlds * (_SCORES + 2 * len(one.ratios)) for one in systems))
     measured = [
         one for at in range(0, len(systems), step) for one in _measured(systems[at : at + step], seed)
     ]
     units = {
-        unit: _ranked([entry for entry in measured if entry.system.unit == unit])
+        unit: ranked([entry for entry in measured if entry.system.unit == unit], unranked)
         for unit in sorted({system.unit for system in systems})
     }
-    changes = [change for pair in combinations(units.values(), 2) for change in _order_changes(*pair)]
+    changes = [change for pair in combinations(units.values(), 2) for change in order_changes(*pair)]
     return tuple(entry.result for ranking in units.values() for entry in ranking), tuple(changes)
 
 
-def _measured(systems: Sequence[System], seed: int) -> Iterator[_Measured]:
+def _measured(systems: Sequence[System], seed: int) -> Iterator[Measured]:
     """Several systems at once, since drawing the resamples takes longer than using them."""
     tables = [_table(system) for system in systems]
     joined = np.hstack(tables)
     draws = resampled_means(joined, seed=seed) if len(joined) > 1 else joined[:0]
     edges = np.cumsum([table.shape[1] for table in tables])[:-1]
     for system, table, own in zip(systems, tables, np.hsplit(draws, edges), strict=True):
-        yield _Measured(system, _result(system, table.mean(axis=0), own), system.area(own[:, _SCORES:]))
+        yield Measured(system, _result(system, table.mean(axis=0), own), system.area(_scores(system, own)))
 
 
 def _table(system: System) -> Floats:
@@ -65,14 +60,23 @@ def _table(system: System) -> Floats:
             system.by_world("valid").mean(axis=1),
             np.bincount(worlds, minlength=system.worlds),
             np.bincount(worlds, system.valid_but_unfaithful(), system.worlds),
-            system.by_world("score"),
+            *(scores for metric in METRICS if (scores := system.scores(metric)) is not None),
         ]
     )
 
 
+def _scores(system: System, table: Floats, metric: str | None = None) -> Floats:
+    """The columns with the scores under a metric, by default the system's own."""
+    start = _SCORES + METRICS.index(metric or system.metric) * len(system.ratios)
+    return table[..., start : start + len(system.ratios)]
+
+
 def _result(system: System, means: Floats, draws: Floats) -> SystemResult:
-    scores, drawn_scores = means[_SCORES:], draws[:, _SCORES:]
-    auc = _area(system, scores, drawn_scores)
+    scores, drawn_scores, counts = _scores(system, means), _scores(system, draws), system.counts
+    closure = _area(system, means, draws, "closure")
+    facts = None if counts is None else _area(system, means, draws, "facts")
+    auc = closure if system.metric == "closure" else facts
+    curve = tuple(_curve(system, means, draws))
     score = bounded_estimate(scores.mean(), drawn_scores.mean(axis=1), system.worlds)
     passed = bounded_estimate(means[_PASSED], draws[:, _PASSED], system.worlds)
     unfaithful = _unfaithful_rate(means, draws, len(np.unique(system.codes["world"])))
@@ -99,17 +103,35 @@ def _result(system: System, means: Floats, draws: Floats) -> SystemResult:
         missing=cells - len(system.filled["world"]),
         overrun=int(system.filled["overrun"].sum()),
         unscored=sum(count.valid + count.invalid for count in verdicts if count.verdict == "unscored"),
-        curve=tuple(_curve(system, scores, drawn_scores)),
+        curve=curve,
         verdicts=verdicts,
         mistakes=tuple(MistakeCount(kind=kind, facts=n) for kind, n in sorted(system.mistakes.items())),
         seeds=seeds,
         auc_seed_sd=tidy(float(np.std(areas, ddof=1))) if len(areas) > 1 else None,
+        metric=system.metric,
+        closure_auc=None if closure is None else closure.value,
+        closure_auc_interval=ends(closure),
+        fact_auc=None if facts is None else facts.value,
+        fact_auc_interval=ends(facts),
+        mean_fact_score=None if counts is None else tidy(system.filled["fact_score"].sum() / cells),
+        counts=counts,
+        recall=None if counts is None else tidy(float(counts.recall)),
+        precision=None if counts is None else tidy(float(counts.precision)),
+        recall_by_kind=tuple(_recall_by_kind(system)),
+        absent_ratios=tuple(at.ratio for at in curve if at.missing == system.worlds * len(system.seeds)),
     )
 
 
-def _area(system: System, scores: Floats, drawn: Floats) -> Estimate | None:
-    value, draws = system.area(scores), system.area(drawn)
-    return None if value is None or draws is None else bounded_estimate(float(value), draws, system.worlds)
+def _recall_by_kind(system: System) -> Iterator[KindRecall]:
+    for kind in dict.fromkeys([*FACT_KINDS, *sorted(system.source_kinds)]):
+        if total := system.source_kinds.get(kind, 0):
+            lost = system.lost_kinds.get(kind, 0)
+            yield KindRecall(kind=kind, kept=total - lost, lost=lost, recall=tidy(1 - lost / total))
+
+
+def _area(system: System, means: Floats, draws: Floats, metric: str) -> Estimate | None:
+    value, drawn = (system.area(_scores(system, table, metric)) for table in (means, draws))
+    return None if value is None or drawn is None else bounded_estimate(float(value), drawn, system.worlds)
 
 
 def _unfaithful_rate(means: Floats, draws: Floats, worlds: int) -> Estimate | None:
@@ -120,7 +142,9 @@ def _unfaithful_rate(means: Floats, draws: Floats, worlds: int) -> Estimate | No
     return bounded_estimate(means[_UNFAITHFUL] / means[_CODES], rates, worlds)
 
 
-def _curve(system: System, scores: Floats, drawn: Floats) -> Iterator[Point]:
+def _curve(system: System, means: Floats, draws: Floats) -> Iterator[Point]:
+    scores, drawn = _scores(system, means), _scores(system, draws)
+    closure, facts = (_scores(system, means, metric) for metric in METRICS)
     passed = system.by_seed("valid").mean(axis=0)
     overrun = system.totals(system.filled["overrun"], "seed").sum(axis=0)
     missing = (system.worlds - system.totals(None, "seed")).sum(axis=0)
@@ -134,6 +158,8 @@ def _curve(system: System, scores: Floats, drawn: Floats) -> Iterator[Point]:
                 checker_pass_rate=tidy(passed[place]),
                 overrun=int(overrun[place]),
                 missing=int(missing[place]),
+                closure_score=tidy(closure[place]),
+                fact_score=tidy(facts[place]) if len(facts) else None,
             )
 
 
@@ -158,52 +184,3 @@ def _seeds(system: System) -> tuple[SeedResult, ...]:
         )
         for place, seed in enumerate(system.seeds)
     )
-
-
-def _ranked(unit: list[_Measured]) -> list[_Measured]:
-    """Best first. A system's budget-free codes go under its budgeted ones, and have no rank."""
-    budgeted = {entry.system.label for entry in unit if entry.system.budgeted}
-    free = {entry.system.label: entry.result for entry in unit if not entry.system.budgeted}
-    areas = [entry.result.auc for entry in unit if entry.result.auc is not None]
-    ranking = []
-    for entry in unit:
-        system, result = entry.system, entry.result
-        if system.budgeted:
-            rank = None if result.auc is None else 1 + sum(area > result.auc for area in areas)
-            result = replace(result, rank=rank, unbudgeted=free.get(system.label))
-        if system.budgeted or system.label not in budgeted:
-            ranking.append(entry._replace(result=result))
-    return sorted(ranking, key=_place)
-
-
-def _place(entry: _Measured) -> tuple[bool, int, float, str]:
-    result = entry.result
-    return not entry.system.budgeted, result.rank or 0, -result.mean_score, result.label
-
-
-def _order_changes(here: list[_Measured], there: list[_Measured]) -> Iterator[OrderChange]:
-    others = {entry.result.label: entry for entry in there}
-    for first, second in combinations([entry for entry in here if entry.result.label in others], 2):
-        elsewhere = others[first.result.label], others[second.result.label]
-        if (elsewhere[0].result.rank or 0) <= (elsewhere[1].result.rank or 0):
-            continue
-        lead, deficit = _gap(first, second), _gap(*elsewhere)
-        if lead and deficit and lead.value > 0 > deficit.value:
-            yield OrderChange(
-                first=first.result.label,
-                second=second.result.label,
-                ahead_in=first.system.unit,
-                behind_in=there[0].system.unit,
-                lead=lead.value,
-                lead_interval=ends(lead),
-                deficit=deficit.value,
-                deficit_interval=ends(deficit),
-                clear=(lead.low or 0) > 0 > (deficit.high or 0),
-            )
-
-
-def _gap(first: _Measured, second: _Measured) -> Estimate | None:
-    if first.result.auc is None or second.result.auc is None or first.areas is None or second.areas is None:
-        return None
-    gap = first.result.auc - second.result.auc
-    return bounded_estimate(gap, first.areas - second.areas, first.system.worlds, DIFFERENCE)

@@ -1,7 +1,7 @@
 """One system's codes in one unit, laid out over worlds, ratios and seeds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -9,8 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from closurekit._bootstrap import Floats
+from closurekit._facts.counts import Counts
 
 FAITHFUL = ("exact", "equivalent")
+
+FIDELITY = {"closure": "agreement", "facts": "fact_score"}
+"""For each metric, the field that is the score of a code that fits."""
+
+AREAS = {"closure": "closure-AUC", "facts": "fact-AUC"}
 
 Codes: TypeAlias = Mapping[str, NDArray[Any]]
 
@@ -31,7 +37,7 @@ class System:
     ratios: tuple[Fraction | None, ...]
     """The unit's grid, rising; or (None,) for codes with no budget."""
     weights: tuple[Fraction, ...] | None
-    """Each ratio's share of closure-AUC."""
+    """Each ratio's share of the area."""
     seeds: tuple[int | None, ...]
     filled: Codes
     """An entry for each cell that has a code: its `world`, `ratio` and `seed` as places, and its results."""
@@ -40,6 +46,12 @@ class System:
     verdicts: tuple[str, ...]
     """What the numbers in codes["verdict"] stand for."""
     mistakes: Mapping[str, int]
+    metric: str = "closure"
+    """What the `score` of a cell or a code is measured by."""
+    counts: Counts | None = None
+    """Over all the codes. None for results that were stored without them."""
+    source_kinds: Mapping[str, int] = field(default_factory=dict)
+    lost_kinds: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def label(self) -> str:
@@ -59,12 +71,19 @@ class System:
         """(worlds, ratios): a result, averaged over the seeds."""
         return self.totals(self.filled[result], "world") / len(self.seeds)
 
+    def scores(self, metric: str) -> Floats | None:
+        """(worlds, ratios): the scores under either metric, if the results hold them."""
+        if metric == "facts" and self.counts is None:
+            return None
+        scores = np.where(self.filled["overrun"], 0.0, self.filled[FIDELITY[metric]])
+        return self.totals(scores, "world") / len(self.seeds)
+
     def by_seed(self, result: str) -> Floats:
         """(seeds, ratios): a result, averaged over the worlds."""
         return self.totals(self.filled[result], "seed") / self.worlds
 
     def area(self, scores: Floats) -> Floats | None:
-        """Closure-AUC along the last axis, which runs over the ratios."""
+        """The area along the last axis, which runs over the ratios."""
         return None if self.weights is None else scores @ np.array(self.weights, dtype=np.float64)
 
     def valid_but_unfaithful(self) -> NDArray[np.bool_]:

@@ -72,6 +72,6 @@ def _curve(axes: Axes, result: SystemResult, style: int, name: str) -> Line2D:
 def _frame(axes: Axes, result: SystemResult, title: str, *, first: bool) -> None:
     axes.set(title=title, ylim=(-0.03, 1.03), xlabel=f"ratio, in {label(result.unit, 30)}")
     if first:
-        axes.set_ylabel("mean score")
+        axes.set_ylabel(f"mean score ({result.metric})")
     if len(result.curve) <= 8:
         axes.set_xticks([point.ratio for point in result.curve])

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from closurekit._evaluation.failures import FailureSample
-from closurekit._evaluation.figures.results import Evaluation, SystemResult
+from closurekit._evaluation.figures.results import Evaluation, SystemResult, every_result
+from closurekit._evaluation.figures.system import AREAS
 from closurekit._evaluation.report import tables
 from closurekit._evaluation.report.curves import MAX_CURVES, curves_image
 from closurekit._evaluation.report.tables import Table, name_in
@@ -16,7 +17,7 @@ from closurekit._render.page import render
 
 def report_page(evaluation: Evaluation, failures: FailureSample, *, by_format: bool) -> str:
     """The whole page. `by_format` suits a run that has every format under every encoder."""
-    results = list(tables.every_result(evaluation))
+    results = list(every_result(evaluation))
     formats = sorted({one.format for one in results})
     return render(
         "_evaluation/report/benchmark.html",
@@ -43,7 +44,15 @@ def _unit(results: Sequence[SystemResult], formats: Sequence[str], by_format: bo
     return {
         "curves": len(curves),
         "image": curves_image(curves, formats) if curves else None,
-        "formats": tables.format_ranking(results) if by_format else None,
+        "formats": {
+            area: tables.format_ranking(results, metric)
+            for metric, area in tables.areas(results[0].metric).items()
+            if by_format
+        },
+        "basis": tables.ranking_basis(results),
+        "facts": tables.facts(results),
+        "recall": tables.recall_by_kind(results),
+        "recall_shown": tables.beyond_equations(results) and not by_format,
         "ranking": tables.ranking(results),
         "points": _points(curves) if curves else None,
         "rates": _rates(results),
@@ -78,11 +87,12 @@ def _rates(results: Sequence[SystemResult]) -> Table:
             figure(one.checker_pass_rate, one.checker_pass_rate_interval, ".1%"),
             figure(one.valid_but_unfaithful_rate, one.valid_but_unfaithful_rate_interval, ".1%"),
             figure(one.mean_agreement),
-            f"{one.codes:,}",
+            figure(one.mean_fact_score),
         ]
         for one in results
     ]
-    return Table(["system/format", "checker pass", "valid but unfaithful", "mean agreement", "codes"], rows)
+    rates = "checker pass, of cells", "valid but unfaithful, of codes"
+    return Table(["system/format", *rates, "mean agreement", "mean fact score"], rows)
 
 
 def _seeds(results: Sequence[SystemResult]) -> Table:
@@ -98,7 +108,7 @@ def _seeds(results: Sequence[SystemResult]) -> Table:
         if len(one.seeds) > 1
         for own in one.seeds[:50]
     ]
-    return Table(["system/format", "seed", "closure-AUC", "mean score", "checker pass"], rows)
+    return Table(["system/format", "seed", AREAS[results[0].metric], "mean score", "checker pass"], rows)
 
 
 def _verdict_totals(results: Sequence[SystemResult]) -> Table:
@@ -122,10 +132,13 @@ def _counts(results: Sequence[SystemResult]) -> Counter[str]:
 
 
 def _kind_totals(results: Sequence[SystemResult]) -> list[tuple[str, int, float]]:
+    """The kinds that occurred: those that we know in their usual order, and then any others."""
     counts = _counts(results)
-    return [(kind, counts[kind], counts[kind] / counts.total()) for kind in KINDS] if counts else []
+    kinds = [kind for kind in dict.fromkeys([*KINDS, *sorted(counts)]) if counts[kind]]
+    return [(kind, counts[kind], counts[kind] / counts.total()) for kind in kinds]
 
 
 def _kinds(results: Sequence[SystemResult]) -> Table:
-    rows = [[name_in(one, results), *(f"{_counts([one])[kind]:,}" for kind in KINDS)] for one in results]
-    return Table(["system/format", *KINDS], rows)
+    kinds = [kind for kind, _, _ in _kind_totals(results)]
+    rows = [[name_in(one, results), *(f"{_counts([one])[kind]:,}" for kind in kinds)] for one in results]
+    return Table(["system/format", *kinds], rows)

@@ -1,12 +1,15 @@
 """The tables and sentences that the terminal and the page share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from closurekit._evaluation.failures import Failure, FailureSample
-from closurekit._evaluation.figures.results import Evaluation, OrderChange, SystemResult
-from closurekit._render.figures import counted, figure
+from closurekit._evaluation.figures.results import Evaluation, OrderChange, SystemResult, every_result
+from closurekit._evaluation.figures.system import AREAS
+from closurekit._facts.counts import Counts
+from closurekit._render.figures import counted, figure, listed
+from closurekit._scoring.report import counts_text
 
 # Of the rule encoders, this one shows what a format can hold; the others show what a trick earns.
 _RANKS_FORMATS = "best-fit"
@@ -19,19 +22,19 @@ class Table(NamedTuple):
     """How many columns hold text. The rest hold numbers."""
 
 
-def every_result(evaluation: Evaluation) -> Iterator[SystemResult]:
-    """Each system, followed by its codes with no ratio where it has both kinds."""
-    for result in evaluation.systems:
-        yield from filter(None, (result, result.unbudgeted))
-
-
 def by_unit(evaluation: Evaluation) -> dict[str, list[SystemResult]]:
     return {unit: list(results) for unit, results in groupby(every_result(evaluation), lambda one: one.unit)}
 
 
 def name_in(result: SystemResult, unit: Sequence[SystemResult]) -> str:
-    """A system's label, which says so if it has no budget and others in the table have one."""
-    return result.label + " (no budget)" * (not result.curve and any(other.curve for other in unit))
+    """A system's label, which says so if it has no ratio and others in the table have one."""
+    return result.label + " (no ratio)" * (not result.curve and any(other.curve for other in unit))
+
+
+def _from_columns(columns: dict[str, Any], left: int = 1) -> Table:
+    """A column that is False is left out."""
+    shown = {name: column for name, column in columns.items() if column is not False}
+    return Table(list(shown), list(zip(*shown.values(), strict=True)), left)
 
 
 def ranking(unit: Sequence[SystemResult]) -> Table:
@@ -41,31 +44,90 @@ def ranking(unit: Sequence[SystemResult]) -> Table:
     columns = {
         "#": has_auc and [one.rank or "-" for one in unit],
         "system/format": [name_in(one, unit) for one in unit],
-        "closure-AUC": has_auc and [figure(one.auc, one.auc_interval) for one in unit],
+        "closure-AUC": has_auc and [figure(one.closure_auc, one.closure_auc_interval) for one in unit],
+        "fact-AUC": has_auc and [figure(one.fact_auc, one.fact_auc_interval) for one in unit],
         "seed SD": has_spread and [figure(one.auc_seed_sd) for one in unit],
         "mean score": has_mean and [figure(one.mean_score, one.mean_score_interval) for one in unit],
-        "checker pass": [figure(one.checker_pass_rate, spec=".1%") for one in unit],
-        "valid but unfaithful": [figure(one.valid_but_unfaithful_rate, spec=".1%") for one in unit],
+        "agreement": not has_auc and [figure(one.mean_agreement) for one in unit],
+        "fact score": not has_auc and [figure(one.mean_fact_score) for one in unit],
         "overrun": [f"{one.overrun:,}" for one in unit],
         "missing": [f"{one.missing:,}" for one in unit],
         "unscored": [f"{one.unscored:,}" for one in unit],
     }
-    shown = {name: column for name, column in columns.items() if isinstance(column, list)}
-    return Table(list(shown), list(zip(*shown.values(), strict=True)), 1 + has_auc)
+    return _from_columns(columns, 1 + has_auc)
 
 
-def format_ranking(unit: Sequence[SystemResult]) -> Table:
-    """Closure-AUC with a row for each format and a column for each encoder. The first column ranks."""
+def ranking_basis(unit: Sequence[SystemResult]) -> str:
+    """The grid, and what the order and the score go by."""
+    metric, curve = unit[0].metric, next((one.curve for one in unit if one.curve), ())
+    grid = f"the ratio{'s' * (len(curve) > 1)} {listed([f'{at.ratio:g}' for at in curve] or ['-'])}"
+    if len(curve) > 1:
+        return f"Ranked by {AREAS[metric]}, over {grid}."
+    score = "closure agreement" if metric == "closure" else "the fact score"
+    return f"A score is {score}, or 0 for a code that overruns{f' at {grid}' if curve else ''}."
+
+
+def facts(unit: Sequence[SystemResult]) -> Table:
+    """What became of the facts, and the checker's view. Each rate has its own denominator."""
+    counts = {name: [f"{getattr(one.counts, name):,}" for one in unit] for name in Counts._fields}
+    del counts["true"]
+    columns = {
+        "system/format": [name_in(one, unit) for one in unit],
+        **counts,
+        "recall": [figure(one.recall, spec=".1%") for one in unit],
+        "precision": [figure(one.precision, spec=".1%") for one in unit],
+        "checker pass": [_share(one.checker_pass_rate, one.cells, "cell") for one in unit],
+        "valid but unfaithful": [_share(one.valid_but_unfaithful_rate, one.codes, "code") for one in unit],
+    }
+    return _from_columns(columns)
+
+
+def _share(rate: float | None, total: int, noun: str) -> str:
+    return "-" if rate is None else f"{rate:.1%} of {counted(total, noun)}"
+
+
+def recall_by_kind(unit: Sequence[SystemResult]) -> Table:
+    shown = [{own.kind: figure(own.recall, spec=".1%") for own in one.recall_by_kind} for one in unit]
+    kinds = {kind: [own.get(kind, "-") for own in shown] for each in shown for kind in each}
+    return _from_columns({"system/format": [name_in(one, unit) for one in unit], **kinds})
+
+
+def beyond_equations(unit: Sequence[SystemResult]) -> bool:
+    """Whether the sources hold other kinds of fact than values and arithmetic."""
+    return any(own.kind not in ("value", "arithmetic") for one in unit for own in one.recall_by_kind)
+
+
+def format_ranking(unit: Sequence[SystemResult], metric: str) -> Table:
+    """One area, with a row for each format and a column for each encoder. The first column ranks."""
     results = {(one.format, one.system): one for one in unit}
     first, *others = sorted({one.system for one in unit}, key=lambda name: (name != _RANKS_FORMATS, name))
     leading = {one.format: one for one in unit if one.system == first}
-    rows = []
-    for format in dict.fromkeys([*leading, *(one.format for one in unit)]):
-        lead = leading.get(format)
-        place = 1 + sum((one.rank or 0) < (lead.rank or 0) for one in leading.values()) if lead else "-"
-        rest = [results[format, name].auc if (format, name) in results else None for name in others]
-        rows.append([place, format, figure(lead.auc, lead.auc_interval) if lead else "-", *map(figure, rest)])
+    ranks = {format: one.rank for format, one in leading.items() if one.rank}
+
+    def cell(format: str, name: str) -> str:
+        if (one := results.get((format, name))) is None:
+            return "-"
+        area = (
+            (one.fact_auc, one.fact_auc_interval)
+            if metric == "facts"
+            else (one.closure_auc, one.closure_auc_interval)
+        )
+        return figure(area[0], area[1] if name == first else None) if one.rank else "failed"
+
+    rows = [
+        [
+            1 + sum(rank < ranks[format] for rank in ranks.values()) if format in ranks else "-",
+            format,
+            *(cell(format, name) for name in (first, *others)),
+        ]
+        for format in dict.fromkeys([*leading, *(one.format for one in unit)])
+    ]
     return Table(["#", "format", first, *others], rows, 2)
+
+
+def areas(metric: str) -> dict[str, str]:
+    """The name of each metric's area, with the one that ranks first."""
+    return {one: AREAS[one][0].upper() + AREAS[one][1:] for one in sorted(AREAS, key=metric.__ne__)}
 
 
 def order_changes(evaluation: Evaluation, limit: int) -> list[str]:
@@ -100,7 +162,14 @@ def size_line(failure: Failure) -> str:
         return "not counted"
     if failure.allowance is None:
         return f"size {failure.size:,} in {failure.unit}, no budget"
-    return f"size {failure.size:,} in {failure.unit}, allowance {failure.allowance:,} (ratio {failure.ratio})"
+    ratio = "" if failure.ratio is None else f" (ratio {failure.ratio})"
+    return f"size {failure.size:,} in {failure.unit}, allowance {failure.allowance:,}{ratio}"
+
+
+def counts_line(failure: Failure) -> str:
+    if failure.counts is None:
+        return "The counts of its facts were not stored."
+    return f"Facts: {counts_text(failure.counts)}; fact score {figure(failure.fact_score)}"
 
 
 def changes(failure: Failure) -> list[str]:
