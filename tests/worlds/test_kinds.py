@@ -112,7 +112,7 @@ READINGS = {
     r"at most|not cost more|or less|\bcap|ceiling|maximum": "A <= V",
     r"no later|on or before|last possible|at the latest|slip past|deadline|up to and including": "A <= V",
     r"at least|not cost less|or more|minimum|floor": "A >= V",
-    r"\bnot\b|never|cannot|anyone but|ruled out|no circumstances|unacceptable": "A != V",
+    r"\bnot\b|\bnever|cannot|anyone but|ruled out|no circumstances|unacceptable": "A != V",
     r"^[^_]*$": "A = V",
 }
 CORRECTING = (

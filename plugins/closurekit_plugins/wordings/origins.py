@@ -43,6 +43,8 @@ class Origins:
 
     def __init__(self, names: Sequence[str]) -> None:
         self._wordings = wordings_of(names)
+        self.correctable = {(one.fact, one.value) for one in self._wordings if one.corrects}
+        """The shapes of fact, each with its sort of value, that a later sentence can supersede."""
         self._name_words = {word for name in names for word in name.split("_")}
         values = {wording.value for wording in self._wordings if wording.value}
         self._value = re.compile("|".join([*sorted(values), "[0-9]+"]))

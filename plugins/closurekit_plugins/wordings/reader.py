@@ -9,8 +9,8 @@ import closurekit
 from closurekit.sdk import Reader
 from closurekit_plugins.wordings.origins import Origin, Origins
 
-Corrections: TypeAlias = dict[tuple[str | None, str | None], set[str | None]]
-"""For a shape of fact and its subject, the values that may replace it. None stands for what was deleted."""
+Corrections: TypeAlias = dict[tuple[str | None, str, str | None], set[str | None]]
+"""For a shape of fact, a sort of value and a subject, the values that may replace it. None was deleted."""
 
 _origins_for = lru_cache(8)(Origins)
 
@@ -34,8 +34,10 @@ class Wordings(Reader):
             surely = all(origin.wording.corrects for origin in found)
             for wording, slots in found:
                 subject = slots["a"] if slots.get("a") in wording.names else None
-                if wording.corrects and ("v" in slots or (surely and subject)):
-                    corrections[wording.fact, subject].add(slots.get("v"))
+                # A reminder may be all that is left to show a new value.
+                repeats = subject and "v" in slots and (wording.fact, wording.value) in origins.correctable
+                if repeats or (wording.corrects and ("v" in slots or (surely and subject))):
+                    corrections[wording.fact, wording.value, subject].add(slots.get("v"))
         return "\n".join(dict.fromkeys(reversed(facts)))
 
 
@@ -55,5 +57,6 @@ def _agreed(origins: Sequence[Origin]) -> str | None:
 def _in_doubt(origin: Origin, corrections: Corrections) -> bool:
     """Whether a later fragment may be what is left of this fact's correction. No correction is corrected."""
     wording, slots = origin
-    later = corrections[wording.fact, slots["a"]] | corrections[wording.fact, None]
+    shape = wording.fact, wording.value
+    later = corrections[*shape, slots["a"]] | corrections[*shape, None]
     return not wording.corrects and bool(later - {slots.get("v")})

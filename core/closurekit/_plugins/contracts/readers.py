@@ -31,7 +31,10 @@ class Reader:
     lower_bound: bool = False
     """True for a reader that reads only what is certain. Any other's reading is labelled an estimate."""
     deletions_only: bool = False
-    """True to be handed only texts that are their source with words deleted. Other texts are refused."""
+    """True to be handed only texts that are their source with words deleted. Other texts are refused.
+
+    Where a deleted full stop has joined pieces of two sentences, it is put back.
+    """
     max_names: int | None = None
     """A source with more names is read in parts: each has the whole text and at most this many names."""
 

@@ -7,7 +7,7 @@ from closurekit._facts.equations import Fact
 from closurekit._plugins.contracts.encoders import Reply
 from closurekit._plugins.contracts.readers import Passage, Reader
 from closurekit._plugins.guards import NO_REPLY, guarded, one_by_one
-from closurekit._scoring.text.words import as_deletion
+from closurekit._scoring.text.words import as_deletion, with_full_stops
 
 
 def names_of(facts: Iterable[Fact]) -> tuple[str, ...]:
@@ -24,7 +24,7 @@ def handed(reader: Reader, text: str, source: str | None) -> str:
             f"`{reader.name}` reads only a source with words deleted, and this text has other words or "
             "another order; have a model read it, with --reader openai:MODEL or hf:MODEL"
         )
-    return deletion
+    return with_full_stops(deletion, source)
 
 
 def parts_of(reader: Reader, passage: Passage) -> list[Passage]:

@@ -2,8 +2,11 @@
 
 import re
 import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
 
 _WORD = re.compile(r"[^\W_]+")
+_SENTENCE_END = re.compile(r"(\.(?![0-9])|\n)")
 
 _COUNTING = """
     zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
@@ -31,3 +34,32 @@ def as_deletion(text: str, source: str) -> str | None:
     if not last or last in ends:
         return text
     return text[: max(word.start() for word in _WORD.finditer(text))] if ends else None
+
+
+def with_full_stops(deletion: str, source: str) -> str:
+    """The text with a full stop wherever it runs from one of the source's sentences into another.
+
+    Deleting the middle of `Exactly 4 pears are left. We have 9 figs.` leaves `Exactly 4 figs.`, which no
+    reader could tell from a true sentence. Afterwards each sentence is what is left of a single one.
+    """
+    if deletion == source:
+        return deletion
+    having = defaultdict(list)
+    for sentence in map(words, _SENTENCE_END.split(source)):
+        for word in set(sentence):
+            having[word].append(sentence)
+
+    def parted(fragment: str) -> str:
+        unread: list[Iterator[str]] = []  # the rest of each sentence that can have left the words so far
+
+        def continued(match: re.Match[str]) -> str:
+            word, begun = match[0].casefold(), bool(unread)
+            unread[:] = [rest for rest in unread if word in rest]
+            if unread:
+                return match[0]
+            unread[:] = [rest for rest in map(iter, having[word]) if word in rest]
+            return f". {match[0]}" if begun else match[0]
+
+        return _WORD.sub(continued, fragment)
+
+    return "".join(map(parted, _SENTENCE_END.split(unicodedata.normalize("NFC", deletion))))
