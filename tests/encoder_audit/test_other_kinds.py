@@ -59,6 +59,7 @@ def test_notes_get_held_out_names_of_the_same_sort():
         ("redundant", own("The launch is 2027-03-15.", "launch = 2027-03-15"), "hold a date"),
         ("names", own("The host is the host.", 'host = "host"'), "a value as well as a name"),
         ("names", own("Ana owns it.", 'task.owner = "Ana"'), "never says `task.owner`"),
+        *((name, World(id="d", source="{}", core="{}", data={"a": 1}), "is data") for name in CHANGES),
         ("order", own("cost is 5. No, cost is 4.", "cost = 4", superseded=["cost = 5"]), "with corrections"),
     ],
 )

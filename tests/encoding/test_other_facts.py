@@ -148,3 +148,13 @@ def test_read_asks_for_the_numbers_of_notes_and_not_for_its_dates(tmp_path):
     rows = map(json.loads, (tmp_path / "read" / "readings.jsonl").read_text().splitlines())
     assert [row["recovery"] for row in rows] == [1, 1, 1]
     assert any("Only numbers were asked for" in note for note in result.notes)
+
+
+def test_bench_has_best_fit_serve_its_metric():
+    options = {"count": 6, "units": "bytes", "formats": "affine", "encoders": ["best-fit", "shifted"]}
+    (released, shifted), (counting, _) = (
+        sorted(closurekit.bench(**options, metric=metric).systems, key=lambda system: system.system)
+        for metric in (None, "facts")
+    )
+    assert counting.fact_auc > released.fact_auc and counting.closure_auc < released.closure_auc
+    assert shifted.fact_auc == 0 < shifted.closure_auc

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple
 
-from closurekit._encoding.calls import replies_to
+from closurekit._encoding.calls import replies_to, serving
 from closurekit._encoding.requests import code_row, requests_for
 from closurekit._errors import InputError, PluginError
 from closurekit._evaluation.figures.system import system_label
@@ -191,7 +191,7 @@ def _encode(
         )
         requests = [replace(request, worlds=everything) for request in asked]
         for name in encoders:
-            encoder = find_encoder(name, registry)
+            encoder = serving(find_encoder(name, registry), bench.metric)
             for request, reply in replies_to(encoder, requests):
                 if reply.error is None:
                     rows.append(code_row(request, reply, encoder) | {"unit": unit})

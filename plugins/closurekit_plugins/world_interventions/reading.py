@@ -14,6 +14,8 @@ _ENGLISH_WORDS = ("a", "i")
 
 def closure_of(world: World, facts: Sequence[str] | None = None) -> Closure:
     """Of the world's facts, or of others in its language."""
+    if world.data is not None:
+        raise InputError("the source is data, and only prose can be retold")
     return closurekit.closure("\n".join(world.facts if facts is None else facts), world.language)
 
 
@@ -77,16 +79,16 @@ def sentences(world: World) -> list[Sentence]:
     """
     if listed := sentences_of(world):
         return list(listed)
+    closure = closure_of(world)
     if world.superseded:
         raise InputError("a text with corrections needs a `sentences` field that matches it")
     try:
-        return _matched(world)
+        return _matched(world, closure)
     except InputError as error:
         raise InputError(f"{error}, or the world needs a `sentences` field that matches its text") from error
 
 
-def _matched(world: World) -> list[Sentence]:
-    closure = closure_of(world)
+def _matched(world: World, closure: Closure) -> list[Sentence]:
     mentions = named_in_text(world, closure.names)
     untold = defaultdict(list)
     for fact in reversed(closure.facts):
