@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 
+from inspect_ai.model import ContentReasoning, ModelOutput
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, mean, metric, scorer, stderr
 from inspect_ai.solver import TaskState
 
@@ -47,7 +48,7 @@ def closure_score(
 
     async def score(state: TaskState, target: Target) -> Score:
         row = {"facts": "\n".join(target.target) or None, **state.metadata}
-        code = state.output.completion
+        code = _as_written(state.output)
         result = score_row(code, row, format=format, unit=unit, align=align, metric=metric, reader=opened)
         return Score(
             value=float(result.score),
@@ -57,6 +58,16 @@ def closure_score(
         )
 
     return score
+
+
+def _as_written(output: ModelOutput) -> str:
+    """The reply with the `<think>` block that Inspect took out of its text, since all of the text is charged.
+
+    Reasoning that the server sent in a field of its own has another mark, and is free, as in `eval`.
+    """
+    parts = output.message.content if output.choices else ""
+    inline = [part for part in parts if isinstance(part, ContentReasoning) and part.internal == "think"]
+    return "".join([*(part.text for part in inline), output.completion])
 
 
 def _explanation(result: ScoreResult) -> Iterator[str]:

@@ -147,3 +147,14 @@ def test_a_search_that_is_cut_short_says_so_and_loses_nothing():
     alignment = align(reference, code)
     assert not alignment.exhaustive
     assert renamed(code, alignment.mapping).agreement(reference) > code.agreement(reference)
+
+
+def test_long_numbers_get_fewer_steps():
+    def exhaustive(digits):
+        rng = random.Random(1)
+        numbers = [rng.randrange(10**digits) + 1 for _ in range(10)]
+        code = closure_of("; ".join(f"c{n} = {numbers[n]}/{numbers[n + 5]}" for n in range(5)))
+        reference = closure_of("; ".join(f"r{n} = {n * n}" for n in range(5)))
+        return align(reference, code, closurekit.Limits(work=1000)).exhaustive
+
+    assert (exhaustive(2), exhaustive(70), exhaustive(400)) == (True, True, False)

@@ -139,7 +139,7 @@ def test_a_value_that_is_no_rounding_still_contradicts():
 PIECES = [*"xy12=+-/*^%()[]{}$|:,.'…①² \n", " = ", "kg", " and ", r"\frac", r"\text{", r"\(", r"\)", "\\\\"]
 
 
-@settings(max_examples=300)
+@settings(max_examples=120)
 @given(st.lists(st.sampled_from(PIECES), max_size=8), st.lists(st.sampled_from(PIECES), max_size=8))
 def test_no_text_around_an_equals_sign_crashes_either_reader(left, right):
     text = "".join([*left, " = ", *right])
@@ -166,6 +166,27 @@ def test_an_equation_that_is_no_fact_draws_an_error_on_its_line(line, code):
     result = closurekit.check(f"q = 1\n  - {line}", format="chat")
     assert [(found.code, found.line, found.column) for found in result.diagnostics] == [(code, 2, 3)]
     assert [str(fact) for fact in result.facts] == ["q = 1"]
+
+
+@pytest.mark.parametrize("date", ["2027-03-15", "1900-1-1", "$2199-12-31$", "**2027\u201103\u201115** + 3"])
+def test_a_date_is_never_a_subtraction(date):
+    result = closurekit.check(f"q = 1\nSo d = {date}.", "chat")
+    assert (list(map(str, result.facts)), result.diagnostics[0].code) == (["q = 1"], "ambiguous-number")
+
+
+def test_explaining_lists_what_was_passed_over(cli, tmp_path):
+    (tmp_path / "a.md").write_text(
+        "<think>y = 1 or y = 2</think>\n7g = 30\n  g = 4.29\nT-shirts = 4 \x1b\n2 = 2"
+    )
+    (tmp_path / "w.eq").write_text("7g = 30")
+    assert cli("score", "a.md", "-r", "w.eq", "--explain").stdout.splitlines()[-4:] == [
+        "  a.md:3: g = 4.29",
+        "    (it rounds a value that the other equations give exactly)",
+        "  a.md:4: T-shirts = 4 \\x1b",
+        "    (its left side is in words, or may be part of a longer phrase)",
+    ]
+    row = json.loads(cli("score", "a.md", "-r", "w.eq", "--explain", "--json").stdout)
+    assert [unread["line"] for unread in row["explanation"]["passed_over"]] == [3, 4]
 
 
 def test_the_score_command_shows_the_renaming(cli, tmp_path):

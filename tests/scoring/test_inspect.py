@@ -65,6 +65,23 @@ def test_the_target_may_be_the_reference(server):
     assert log.samples[0].scores["closure_score"].value == 1
 
 
+@pytest.mark.parametrize(
+    ("content", "fields", "expected"),
+    [("<think>x is surely 2</think>x=2", {}, 0), ("x=2", {"reasoning_content": "x is surely 2"}, 1)],
+)
+def test_thinking_is_charged_as_the_reward_charges_it(server, content, fields, expected):
+    from inspect_ai.dataset import Sample
+
+    from closurekit.inspect_scorer import closure_score
+
+    usage = {"usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}}
+    server.answer = lambda body: server.completion(content, **fields) | usage
+    samples = [Sample("Go on.", target="x = 2", metadata={"allowance": 10})]
+    score = run(samples, closure_score(format="ccl-min"), server).samples[0].scores["closure_score"]
+    reward = closurekit.Reward(format="ccl-min")([content], facts=["x = 2"], allowance=[10])
+    assert (score.answer, [score.value]) == (content, reward) == (content, [expected])
+
+
 @pytest.mark.slow
 def test_inspect_finds_the_scorer_by_its_entry_point():
     program = (

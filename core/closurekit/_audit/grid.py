@@ -19,6 +19,7 @@ from closurekit._io.progress import progress_bar
 from closurekit._io.resume import resumed_map
 from closurekit._plugins.contracts.games import Model
 from closurekit._plugins.contracts.interventions import Array
+from closurekit._plugins.crashes import blamed
 from closurekit._plugins.lookup import source_digest
 
 STACK = 16
@@ -47,6 +48,7 @@ def train_cell(plan: AuditPlan, cell: Cell, seeds: Sequence[int]) -> Sequence[Mo
     return train(plan.game(cell.mask), rows, under_policy(rows, cell.policy), training, numbers)
 
 
+@blamed("a game, model or intervention")
 def work(task: Task) -> bytes:
     """An archive of a baseline's bits, or of each field of RowScores with a first axis of seeds."""
     plan, archive = task.plan, BytesIO()

@@ -17,6 +17,7 @@ from closurekit._audit.settings import Section, SettingErrors, hint, shown
 from closurekit._errors import InputError, PluginError
 from closurekit._plugins.contracts.games import Game
 from closurekit._plugins.contracts.interventions import Intervention
+from closurekit._plugins.crashes import blamed
 from closurekit._plugins.lookup import find, installed
 from closurekit._plugins.registry import Registry
 
@@ -302,6 +303,7 @@ def _own_data(source: fields.OwnData, given: Given) -> list[tuple[Any, str]]:
     return found
 
 
+@blamed("a game or intervention")
 def _rehearse(plan: AuditPlan, errors: SettingErrors) -> None:
     """Pose every question once, so that a game that does not suit the data, or a refusal, comes first."""
     cells = plan.cells()

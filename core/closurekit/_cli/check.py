@@ -4,6 +4,7 @@ from itertools import islice
 
 import click
 
+from closurekit._cli.checking import annotation, annotations, codes_in
 from closurekit._cli.codes import (
     code_format,
     format_option,
@@ -32,11 +33,17 @@ from closurekit._scoring.report import Line, validity
 
 
 @click.command(
-    "check", epilog=example("closurekit check answer.trace", "closurekit check - --format ccl-min")
+    "check",
+    epilog=example(
+        "closurekit check answer.trace",
+        "closurekit check - --format ccl-min",
+        "closurekit check codes/ --github",
+    ),
 )
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @format_option
 @click.option("--data", is_flag=True, help="Read a .json or .md file as data, not as equations.")
+@click.option("--github", is_flag=True, help="Print each finding as an annotation for GitHub Actions.")
 @strict_option
 @limit_option
 @plugin_option
@@ -45,6 +52,7 @@ def check_command(
     files: tuple[str, ...],
     format: str | None,
     data: bool,
+    github: bool,
     strict: bool,
     limits: Limits,
     registry: Registry,
@@ -52,21 +60,28 @@ def check_command(
 ) -> None:
     """Check codes' grammar, consistency and claims.
 
+    A folder stands for the files below it that have a format's extension. Free text, such as .md, is left
+    out unless --format names it.
+
     A valid code may still be untrue to its source: `score` tells. Exits with 1 if a code is invalid.
     """
+    if github and as_json:
+        raise click.UsageError("--github and --json each choose the output; give one of them")
     status = 0
-    for file in files:
+    for file in [file for given in files for file in codes_in(given, format, registry)]:
         try:
             code = read_code(file, limits)
             result = codes.check(
                 code, code_format(format, file, registry, data=data), strict=strict, limits=limits
             )
         except InputError as error:
-            say(f"Error: {error}", note=True)
+            say(annotation("error", str(error), file=file) if github else f"Error: {error}", note=not github)
             status = 2
             continue
         if as_json:
             emit({"file": file} | result.as_json())
+        elif github:
+            print_lines(map(Line, annotations(file, result)))
         else:
             show_diagnostics(file, code, result, limits)
             print_lines([Line(f"{file}: {validity(result)}", "green" if result.valid else "red")])

@@ -91,7 +91,9 @@ def _share(_: click.Context, __: click.Parameter, text: str | None) -> Fraction 
 @click.option("--core-text", metavar="FILE", help="The source text, without its redundant sentences.")
 @click.option("--ratio", metavar="R", help="The allowance as a share of the core text, such as 0.6.")
 @click.option("--align", is_flag=True, help="Rename the code's names onto the reference's first.")
-@click.option("--explain", is_flag=True, help="List the facts that are lost, false or unsupported.")
+@click.option(
+    "--explain", is_flag=True, help="List the facts that are lost, false, unsupported or passed over."
+)
 @metric_option
 @fail_on_option
 @click.option("--min", "least", callback=_share, metavar="X", help="Exit with 1 if the score is under X.")

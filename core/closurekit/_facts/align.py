@@ -9,6 +9,7 @@ It runs first among the renamings that make the two sides equivalent, then, if t
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 from closurekit._facts.closure import Closure, _is_pair
 from closurekit._facts.equations import Fact
@@ -39,13 +40,25 @@ def align(reference: Closure, code: Closure, limits: Limits = DEFAULT_LIMITS) ->
     # With as many names on each side, the one with fewer facts is cheaper to rename.
     own, other = min(sides, key=lambda side: (len(side[0].names), len(side[0].facts)))
     guesses = [pair_by_name(own, other), pair_by_part(own, other)]
-    exhaustive = True
+    exhaustive, steps = True, (limits.work if small else STEPS) // max(map(_step_weight, (own, other)))
     for equivalent in (True, False) if _profile(own) == _profile(other) else (False,):
         search = _Search(_Placing(own, other, equivalent), from_code=own is code)
-        exhaustive &= search.run(guesses, limits.work if small else STEPS)
+        exhaustive &= search.run(guesses, steps)
         if search.best is not None:
             break
     return Alignment(_completed(search.best or {}, reference, code), exhaustive)
+
+
+def _step_weight(closure: Closure) -> int:
+    """1 for numbers of up to 76 digits. Reducing a longer fraction takes time by the square of its length."""
+    offsets = [offset for _, offset in closure._places.values()]
+    numbers = chain(
+        (number for offset in offsets for number in (offset.numerator, offset.denominator)),
+        (number for fact in closure.facts for number in shape(fact)),
+        (number for row, divisor in closure._solution.forms.values() for number in (divisor, *row.values())),
+    )
+    bits = max(map(int.bit_length, numbers), default=0)
+    return 1 + bits // 256 + bits**2 // 2**19
 
 
 def _profile(closure: Closure) -> object:

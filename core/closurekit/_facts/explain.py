@@ -16,6 +16,14 @@ class Cited(NamedTuple):
     """None for a fact of data, whose path is its place."""
 
 
+class Unread(NamedTuple):
+    """A line of the code on which the format passed over what may be a fact."""
+
+    text: str
+    line: int
+    reason: str
+
+
 @dataclass(frozen=True)
 class Explanation:
     lost: tuple[Cited, ...]
@@ -24,12 +32,17 @@ class Explanation:
     """The code's facts that the source rules out, each taken alone."""
     unsupported: tuple[Cited, ...]
     """The code's facts that the source neither entails nor rules out."""
+    passed_over: tuple[Unread, ...] = ()
+    """Only a format that reads free text, such as `chat`, passes anything over."""
 
     def as_json(self) -> dict[str, Any]:
-        return {
-            part: [{"fact": str(fact), "line": line} for fact, line in cited]
-            for part, cited in vars(self).items()
+        row: dict[str, Any] = {
+            part: [{"fact": str(fact), "line": line} for fact, line in getattr(self, part)]
+            for part in ("lost", "false", "unsupported")
         }
+        if self.passed_over:
+            row["passed_over"] = [unread._asdict() for unread in self.passed_over]
+        return row
 
 
 def explain(found: Sorted, source: Sequence[Cited], stated: Sequence[Cited]) -> Explanation:

@@ -9,7 +9,7 @@ from closurekit._data.formats import DataFormat
 from closurekit._errors import InputError
 from closurekit._facts.closure import Closure
 from closurekit._facts.equations import ALWAYS, Fact
-from closurekit._facts.explain import Cited
+from closurekit._facts.explain import Cited, Unread
 from closurekit._facts.limits import DEFAULT_LIMITS, LimitExceeded, Limits, active_limits
 from closurekit._facts.solver import Work, active_work
 from closurekit._io.files import not_utf8
@@ -21,6 +21,8 @@ from closurekit._syntax.wrapping import unwrap
 
 SHOWN = 100
 """How many errors, and how many warnings, a result keeps."""
+
+_EXCERPT = 300
 
 _SEARCHED = 2_000
 """The most facts among which the first contradiction is looked for: that takes a dozen more solves."""
@@ -63,6 +65,12 @@ class Decoded:
     @property
     def cited(self) -> list[Cited]:
         return [Cited(fact, self.line(at)) for fact, at in zip(self.facts, self.offsets, strict=True)]
+
+    @property
+    def unread(self) -> tuple[Unread, ...]:
+        """What was passed over, once for each line and reason, with the start of that line."""
+        found = sorted({(self.line(at), reason) for reason, at in self.passed_over})
+        return tuple(Unread(self.lines.line(line).strip()[:_EXCERPT], line, reason) for line, reason in found)
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:

@@ -148,3 +148,7 @@ def explanation_lines(result: ScoreResult, code_file: str, reference_file: str) 
             )
     if not any(facts for _, _, facts in parts):
         yield Line("\nNo fact was lost, false or unsupported.")
+    if explanation.passed_over:
+        yield Line("\nPassed over: an equation on each of these lines was not read as a fact", "cyan")
+        for text, line, reason in explanation.passed_over:
+            yield Line(f"  {code_file}:{line}: {text}\n    ({reason})")

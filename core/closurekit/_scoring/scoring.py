@@ -1,5 +1,6 @@
 """Checking and scoring one code, given the format and the tokenizer as objects."""
 
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -125,7 +126,8 @@ def _figures(
         decoded.closure = Closure(decoded.facts, limits)
         facts, found = _compared(source, decoded.closure)
     if explain and decoded.closure is not None:
-        fields["explanation"] = explaining.explain(facts, reference.cited, decoded.cited)
+        explanation = explaining.explain(facts, reference.cited, decoded.cited)
+        fields["explanation"] = replace(explanation, passed_over=decoded.unread)
     return found, fields | {"counts": facts.counts, "lost_facts": tuple(facts.lost)}
 
 

@@ -18,6 +18,7 @@ from closurekit._plugins.contracts.encoders import Encoder
 from closurekit._plugins.contracts.formats import Format
 from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._plugins.contracts.worlds import World
+from closurekit._plugins.crashes import blamed
 from closurekit._plugins.lookup import find_encoder, find_format, find_tokenizer
 from closurekit._plugins.registry import Registry
 from closurekit._scoring.allowance import DEFAULT_RATIOS, Ratio
@@ -175,4 +176,6 @@ def _example(
 ) -> Example:
     tokenizer, ratio = budgets[budget]
     request = next(requests_for([worlds[world]], format, tokenizer, [ratio]))
-    return student.example(request, teacher.encode(request))
+    with blamed(f"the encoder `{teacher.name}`"):
+        code = teacher.encode(request)
+    return student.example(request, code)
