@@ -103,3 +103,49 @@ def test_an_installed_format_that_fails_is_named_and_stops_nothing():
 def test_refusals(options, message):
     with pytest.raises(InputError, match=message):
         bench(units="bytes", **options)
+
+
+CRASHING = """
+from closurekit._scoring.affine import AFFINE
+from closurekit.sdk import Format, hookimpl
+
+class Crashing(Format):
+    name = "crashing"
+    def decode(self, text):
+        return {decode}
+    def encode(self, facts, *, goal, measure):
+        return {encode}
+
+@hookimpl
+def register_formats():
+    return [Crashing()]
+"""
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"decode": "1 / 0", "encode": "'x = 1'"},
+        {"decode": "AFFINE.decode(text)", "encode": "1 / 0"},
+    ],
+)
+def test_a_plugin_that_crashes_has_no_rank_and_fails_the_run(cli, tmp_path, parts):
+    (tmp_path / "mine.py").write_text(CRASHING.format(**parts))
+    chosen = "--format", "crashing", "--format", "json", "--encoder", "oracle", "--encoder", "best-fit"
+    done = cli("bench", "--count", 2, "--unit", "bytes", *chosen, "--plugin", "mine.py", "-o", "out")
+    assert done.exit_code == 1 and "ZeroDivisionError" in done.stderr
+    assert "Not ranked, since a plugin failed: best-fit/crashing and oracle/crashing" in done.stderr
+    assert not any(char.isdigit() for line in done.stdout.splitlines() if "crashing" in line for char in line)
+
+
+def test_a_pair_that_cannot_work_is_skipped_with_a_note():
+    options = {"count": 2, "kind": "notes", "units": "bytes", "encoders": "oracle"}
+    result = bench(formats=["facts", "json"], **options)
+    assert ([one.label for one in result.systems], result.metric, result.crashed) == (
+        ["oracle/facts"],
+        "facts",
+        (),
+    )
+    assert "Skipped 1 pair of an encoder and a format, since `json` takes equations alone" in result.notes[0]
+    with pytest.raises(InputError, match="no encoder and format can work together"):
+        bench(formats="json", **options)

@@ -163,3 +163,18 @@ def test_outputs_are_paired_by_seed_only_when_the_seeds_match(tmp_path):
     ]
     evaluate(simple_worlds(1), codes, output=tmp_path)
     assert [(one.pairs, one.identical) for one in compare(tmp_path, "a")] == [(2, 2), (2, 1)]
+
+
+def test_a_one_sided_test_passes_an_improvement_and_fails_a_loss(cli, results):
+    verdicts = {one.candidate: one.substitutable for one in compare(results, "base", no_worse_than=0.05)}
+    assert verdicts == {"better/affine": True, "respelt/affine": True, "sloppy/affine": False}
+    for margins in ["0.05"], ["--auc-margin", 0.05, "--pass-margin", 0.05]:
+        passed = cli("compare", results, "base", "better", "--no-worse-than", *margins)
+        assert passed.exit_code == 0 and "better/affine is no worse than base/affine" in passed.stdout
+    assert cli("compare", results, "better", "base", "--no-worse-than", 0.05).exit_code == 1
+    assert "needs a margin" in cli("compare", results, "base", "--no-worse-than").stderr
+
+
+def test_either_metric_can_be_tested(results):
+    (found,) = compare(results, "base", "better", metric="facts", auc_margin=0.5, pass_margin=0.5)
+    assert (found.auc, found.auc.difference, found.closure_auc.margin) == (found.fact_auc, 1 / 8, None)

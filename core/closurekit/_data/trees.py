@@ -199,7 +199,7 @@ def _converted(value: Any, limits: Limits) -> Any:
         return None
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat()
-    if (rows := _frame_rows(value)) is not None:
+    if (rows := frame_rows(value)) is not None:
         return rows
     if kind := getattr(getattr(value, "dtype", None), "kind", None):  # NumPy
         if getattr(value, "ndim", 0):
@@ -214,7 +214,7 @@ def _converted(value: Any, limits: Limits) -> Any:
     )
 
 
-def _frame_rows(frame: Any) -> list[dict[Any, Any]] | None:
+def frame_rows(frame: Any) -> list[dict[Any, Any]] | None:
     """The rows of a data frame of pandas, Polars or Arrow. An index counts only if it has a name."""
     for method in ("to_dicts", "to_pylist"):
         if hasattr(type(frame), method):

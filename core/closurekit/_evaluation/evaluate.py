@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from closurekit._errors import InputError
 from closurekit._evaluation.failures import draw_failures
 from closurekit._evaluation.figures.results import Evaluation
+from closurekit._evaluation.frames import as_rows
 from closurekit._evaluation.plan import Plan, grid, names
 from closurekit._evaluation.report.sheets import write_curves, write_summary
 from closurekit._evaluation.rows import CodesSource
@@ -44,8 +45,9 @@ def evaluate(
     limits: Limits = DEFAULT_LIMITS,
     registry: Registry | None = None,
 ) -> Evaluation:
-    """Score codes (a path, several paths, or rows as dicts) and sum them up by system and unit.
+    """Score codes, and sum them up by system and unit.
 
+    `worlds` and `codes` are each a path, a data frame, or rows as dicts. `codes` may be several paths.
     `metric` is "closure" or "facts". By default it is "closure" where every world and code is in a format
     for equations. `budget` is a size that no code may pass, whatever its ratio or its own `allowance`.
 
@@ -66,6 +68,7 @@ def evaluate(
         limits=limits,
         seed=seed,
     )
+    worlds, codes = as_rows(worlds), as_rows(codes)
     with open_executor(jobs=jobs, scheduler=scheduler, executor=executor) as pool:
         run = partial(
             run_evaluation, worlds, codes, plan, executor=pool, registry=registry, progress=progress

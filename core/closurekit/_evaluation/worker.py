@@ -11,7 +11,7 @@ from closurekit._errors import InputError, PluginError
 from closurekit._evaluation.plan import Plan
 from closurekit._evaluation.references import Reference, References
 from closurekit._evaluation.report.sheets import scores_text
-from closurekit._facts.classify import Mistake, classify
+from closurekit._facts.classify import OMITTED, Mistake, classify
 from closurekit._facts.limits import LimitExceeded
 from closurekit._io.files import dump_row
 from closurekit._plugins.contracts.formats import Format
@@ -130,8 +130,15 @@ def mistakes(reference: Reference, result: ScoreResult) -> tuple[Mistake, ...]:
     """What is wrong with a code's facts. Nothing is known of an unscored code's."""
     if result.verdict in ("exact", "equivalent", "unscored"):
         return ()
+    counts, lost = result.counts, result.lost_facts
+    # Where all that it states is true and an equation, a code can only have left facts out.
+    if not (counts.false or counts.unsupported or reference.superseded) and all(
+        fact.is_equation for fact in result.facts
+    ):
+        return tuple([Mistake(OMITTED, None, fact) for fact in lost])
     try:
-        return classify(reference.closure, result.facts, reference.superseded)
+        known = None if counts.unsupported else lost
+        return classify(reference.closure, result.facts, reference.superseded, known)
     except LimitExceeded:
         return ()
 

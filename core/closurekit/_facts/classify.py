@@ -45,13 +45,17 @@ class Mistake(NamedTuple):
 
 
 def classify(
-    reference: Closure, facts: Iterable[Fact], superseded: Iterable[Fact] = ()
+    reference: Closure,
+    facts: Iterable[Fact],
+    superseded: Iterable[Fact] = (),
+    lost: Sequence[Fact] | None = None,
 ) -> tuple[Mistake, ...]:
     """A mistake for each fact that the reference does not entail, in order, and then the omissions.
 
     A true fact is a mistake too where it stands in for a lost one: a loosened bound, or a `superseded` one.
     There is none exactly when the facts are equivalent to the reference. They may contradict each other.
-    Solving past the reference's limits raises LimitExceeded.
+    Solving past the reference's limits raises LimitExceeded. To save solving, a caller that knows may pass
+    as `lost` the reference's facts that do not follow from the true ones.
     """
     stated = dict.fromkeys(facts)
     written = set(reference.facts)
@@ -59,7 +63,7 @@ def classify(
     mistaken = set(wrong)
     true = [fact for fact in stated if fact not in mistaken]
     unstated = [fact for fact in reference.facts if fact not in stated]
-    lost = _not_following(Closure(true, reference._limits), unstated) if true and unstated else unstated
+    lost = _lost(reference, true, unstated) if lost is None else list(lost)
 
     stale = set(superseded)
     mistakes = _explained(wrong, unstated, lost, reference, stale) if wrong else []
@@ -70,11 +74,24 @@ def classify(
         mistakes += weak.found.values()
     # A fact that a correction would bring back was garbled, not left out.
     if lost and (corrections := [mistake.source for mistake in mistakes if mistake.source]):
-        lost = _not_following(Closure([*true, *corrections], reference._limits), lost)
+        lost = _lost(reference, [*true, *corrections], lost)
     return (*mistakes, *(Mistake(OMITTED, None, fact) for fact in lost))
 
 
+def _lost(reference: Closure, kept: list[Fact], candidates: list[Fact]) -> list[Fact]:
+    """Those of the reference's facts among `candidates` that do not follow from `kept`."""
+    keys, written = {fact._key for fact in kept}, reference._written
+    candidates = [fact for fact in candidates if fact._key not in keys]
+    # Where each equation settles one more name, none follows from the others.
+    independent = not reference._system and sum(map(len, reference._solution)) == len(written)
+    if not kept or not candidates or (independent and keys <= written.keys()):
+        return candidates
+    return _not_following(Closure(kept, reference._limits), candidates)
+
+
 def _not_following(closure: Closure, facts: Sequence[Fact]) -> list[Fact]:
+    if not facts:
+        return []
     truth = closure._judge()
     return [fact for fact in facts if not truth(fact._key)]
 

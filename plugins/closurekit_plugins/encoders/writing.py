@@ -23,7 +23,7 @@ class RuleEncoder(Encoder):
             try:
                 reply = Reply(self.encode(request), self.details(request))
             except closurekit.ClosurekitError as error:  # other worlds and formats may be fine
-                reply = Reply(error=str(error))
+                reply = Reply("", {"crashed": isinstance(error, closurekit.PluginError)}, str(error))
             yield request, reply
 
 

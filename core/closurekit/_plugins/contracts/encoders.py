@@ -34,6 +34,7 @@ class Reply:
     """More fields for the code's row. A model sets `cap_hit`: whether the response cap cut it off.
 
     It may set `finish_reason`, in which "content_filter" and "model_length" mean that the server cut it off.
+    A failed request sets `crashed` if a plugin's fault caused it, and `bench` then gives no rank.
     """
     error: str | None = None
 
