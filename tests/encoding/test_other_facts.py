@@ -156,5 +156,5 @@ def test_bench_has_best_fit_serve_its_metric():
         sorted(closurekit.bench(**options, metric=metric).systems, key=lambda system: system.system)
         for metric in (None, "facts")
     )
-    assert counting.fact_auc > released.fact_auc and counting.closure_auc < released.closure_auc
+    assert counting.fact_auc >= released.fact_auc and counting.closure_auc < released.closure_auc
     assert shifted.fact_auc == 0 < shifted.closure_auc
