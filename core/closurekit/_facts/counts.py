@@ -5,7 +5,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from closurekit._facts.closure import Closure
-from closurekit._facts.equations import ALWAYS, Fact
+from closurekit._facts.equations import ALWAYS, Fact, Key
+from closurekit._facts.limits import Limits
 
 
 class Counts(NamedTuple):
@@ -51,7 +52,7 @@ def sort_facts(reference: Closure, facts: Iterable[Fact], closure: Closure | Non
     without its unsupported ones too if those cannot all be true with the source. Raises LimitExceeded.
     """
     source = reference._written
-    stated = {fact._key: fact for fact in facts} if closure is None else closure._written
+    stated = closure._written if closure else {fact._key: fact for fact in facts if fact._key != ALWAYS}
     false: list[Fact] = []
     unsupported: list[Fact] = []
     if new := [key for key in stated if key not in source]:
@@ -63,13 +64,23 @@ def sort_facts(reference: Closure, facts: Iterable[Fact], closure: Closure | Non
     aside = false + unsupported if clashing else false
 
     lost = [] if len(stated) - len(new) == len(source) else [source[k] for k in source if k not in stated]
-    # The source's own facts are no help here if each is all that is said of its name, as in data.
+    # Facts of the source cannot bring back a lost one if each is all that is said of its name, as in data.
     if lost and (len(new) > len(aside) or not reference._only_values()):
-        if closure is None or aside:
-            dropped = {fact._key for fact in aside}
-            closure = Closure([fact for key, fact in stated.items() if key not in dropped], reference._limits)
-        truth = closure._judge()
-        lost = [fact for fact in lost if not truth(fact._key)]
-    true = len(stated) - (ALWAYS in stated) - len(false) - len(unsupported)
+        lost = _not_following(lost, stated, aside, closure, reference._limits)
+    true = len(stated) - len(false) - len(unsupported)
     counts = Counts(len(source) - len(lost), len(lost), true, len(false), len(unsupported))
     return Sorted(counts, lost, false, unsupported, not aside)
+
+
+def _not_following(
+    facts: list[Fact], stated: dict[Key, Fact], aside: list[Fact], whole: Closure | None, limits: Limits
+) -> list[Fact]:
+    """Those of `facts` that do not follow from the stated ones, less those set aside."""
+    if whole is not None and whole._consistent and not (aside and whole._symbols):
+        truth = whole._judge()
+        missing = [fact for fact in facts if not truth(fact._key)]
+        if not aside or len(missing) == len(facts):  # What all of the code misses, a part of it misses.
+            return missing
+    dropped = {fact._key for fact in aside}
+    truth = Closure([fact for key, fact in stated.items() if key not in dropped], limits)._judge()
+    return [fact for fact in facts if not truth(fact._key)]

@@ -33,6 +33,11 @@ class Limits:
         """The least number with too many digits."""
         return int(10**self.computed_digits)
 
+    @cached_property
+    def _least(self) -> int:
+        """The longest statement that is sure to pass no limit while it is read."""
+        return min(self.symbols, 2 * self.depth, self.written_digits, self.computed_digits)
+
 
 DEFAULT_LIMITS = Limits()
 

@@ -6,7 +6,7 @@ from closurekit._facts.equations import Fact
 from closurekit._plugins.contracts.formats import Format, Measure
 from closurekit._syntax.diagnostics import Problem
 from closurekit._syntax.grammar import Grammar
-from closurekit._syntax.statements import Statement
+from closurekit._syntax.statements import Goal, Stated, Statement, read_statements
 from closurekit_grammars import constrained
 
 
@@ -24,6 +24,7 @@ class Affine(Format):
     grammar = Grammar.from_package(
         "closurekit_grammars",
         "affine.lark",
+        keywords=(),
         example="y = 2*x + 3",
         hints={r"^[^=]*==": "write one `=`, not `==`", r"^[^=]*:=": "write `=`, not `:=`"},
     )
@@ -38,6 +39,10 @@ class Affine(Format):
             yield from list_marker(statement)
         left, right = statement.parts
         yield left.equals(right)
+
+    def decode(self, text: str) -> Iterator[Stated | Goal | Problem]:
+        plain = type(self).read is Affine.read
+        return read_statements(self.grammar, text, self.split(text), self.read, equations=plain)
 
     def encode(self, facts: Sequence[Fact], *, goal: str | None, measure: Measure) -> str:
         return "\n".join(map(str, facts))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from closurekit._facts.equations import Fact, typed_text
+from closurekit._facts.values import KEYWORDS
 from closurekit._plugins.contracts.formats import Format, Measure
 from closurekit._scoring.affine import list_marker
 from closurekit._syntax.diagnostics import Problem
@@ -23,6 +24,7 @@ class Facts(Format):
     grammar = TypedGrammar.from_package(
         "closurekit_grammars",
         "facts.lark",
+        keywords=KEYWORDS,
         example='owner = "Ana"',
         labels={
             "RELATION": "a relation (= != < <= > >=)",

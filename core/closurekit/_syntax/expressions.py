@@ -156,6 +156,11 @@ def _literal(token: Word, limits: Limits) -> Rational:
     raise Problem("ambiguous-number", f"{quoted(text)} could be {readings}; {advice}", token.start_pos or 0)
 
 
+def operator_of(token: Word) -> str | None:
+    """The operator that a token spells, as one of `+ - * / ^`."""
+    return _SYMBOLS.get(token.value) or _WORDS.get(token.type)
+
+
 def _nonlinear(what: str, at: int) -> Problem:
     return Problem(
         "nonlinear", f"{what} is not affine; expected sums of names times numbers, as in `2*x + 3`", at

@@ -3,8 +3,9 @@
 import re
 import threading
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from functools import cached_property
 from pkgutil import get_data
 from typing import Any
@@ -13,9 +14,11 @@ from lark import Lark, Tree, lexer
 from lark.load_grammar import FromPackageLoader
 
 from closurekit._facts.limits import active_limits
+from closurekit._syntax.boundaries import Boundaries
 from closurekit._syntax.diagnostics import Problem, quoted
 from closurekit._syntax.expressions import Expression, evaluate
 from closurekit._syntax.messages import Messages
+from closurekit._syntax.shapes import Shapes, Unevaluated
 from closurekit._syntax.tables import Stuck, Tables
 
 _PACKAGE = "closurekit_grammars"
@@ -24,6 +27,7 @@ _PREFIX = "expression__"
 # Lark does not import `%ignore`, so a grammar that uses the shared one gets its spaces here.
 _SPACES = "\n%import expression (_SPACE)\n%ignore _SPACE\n"
 _BUILDING = threading.RLock()
+_recording: ContextVar[bool] = ContextVar("recording", default=False)
 
 
 def checked_name(text: str, at: int) -> str:
@@ -44,12 +48,17 @@ class Grammar:
 
     For error messages, `example` is a well-formed statement, `labels` describes terminals in words, and
     `hints` maps a regular expression to advice that is given when it matches a malformed statement.
+
+    `keywords` makes reading faster. It promises that, these words aside, the grammar reads every name alike
+    and every run of digits alike, so that statements which differ only in them need be parsed only once.
     """
 
     _evaluate = staticmethod(evaluate)
     _check_name: Callable[[str, int], str] | None = staticmethod(checked_name)
-    _opaque: tuple[str, ...] = ()
-    """Patterns for text inside which a separator is none, and that is part of its statement."""
+    _opaque: str | None = None
+    """A pattern for text inside which a separator is none, and that is part of its statement."""
+    _blanks: tuple[str, ...] = ()
+    """Patterns for tokens that, like names and numbers, are no part of a statement's shape."""
 
     def __init__(
         self,
@@ -58,11 +67,13 @@ class Grammar:
         example: str = "",
         labels: Mapping[str, str] | None = None,
         hints: Mapping[str, str] | None = None,
+        keywords: Iterable[str] | None = None,
     ) -> None:
         self.source = source
         self._messages = Messages(example, labels or {}, hints or {})
         self._shared = bool(re.search(r"^%import\s+expression\b", source, re.MULTILINE))
         self._built: Tables | None = None
+        self._keywords = None if keywords is None else tuple(keywords)
 
     @classmethod
     def from_package(cls, package: str, file: str, **wording: Any) -> "Grammar":
@@ -70,7 +81,22 @@ class Grammar:
         return cls((get_data(package, file) or b"").decode("utf-8-sig"), **wording)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_built": None}
+        return {name: value for name, value in vars(self).items() if name != "_shapes"} | {"_built": None}
+
+    @cached_property
+    def _shapes(self) -> Shapes | None:
+        if self._keywords is None or not self._shared:
+            return None
+        return Shapes(self._keywords, self._blanks, self._recorded, self._evaluate)
+
+    def _recorded(self, statement: str) -> Any:
+        recording = _recording.set(True)
+        try:
+            return self._tables().parse(statement, "statement", active_limits.get())
+        except Stuck:
+            return None
+        finally:
+            _recording.reset(recording)
 
     def _build(self, *, strict: bool = False) -> Lark:
         by_statement = re.search(r"^[?!]?statement\s*:", self.source, re.MULTILINE)
@@ -94,14 +120,11 @@ class Grammar:
         return self._tables().lark
 
     @cached_property
-    def _boundaries(self) -> re.Pattern[str]:
-        """Matches separators, and comments, inside which a separator is none."""
+    def _boundaries(self) -> Boundaries:
         patterns = {terminal.name: terminal.pattern.to_regexp() for terminal in self._lark.terminals}
         if "_SEP" not in patterns or "statement" not in self._lark.options.start:
             raise ValueError("the grammar needs a rule `statement`, and a terminal `_SEP` used in `start`")
-        comment = [f"(?:{patterns['_COMMENT']})"] if "_COMMENT" in patterns else []
-        opaque = [f"(?P<opaque>{'|'.join(self._opaque)})"] if self._opaque else []
-        return re.compile("|".join([*opaque, *comment, f"(?P<separator>{patterns['_SEP']})", r"(?P<end>\Z)"]))
+        return Boundaries(patterns["_SEP"], patterns.get("_COMMENT"), self._opaque)
 
     def parse(self, text: str, rule: str = "start") -> Any:
         """Parse all of `text` as `start` or `statement`: a Lark tree, with Expression leaves.
@@ -153,7 +176,8 @@ class _Evaluator:
     def __getattr__(self, rule: str) -> Callable[[list[Any]], Any]:
         name = rule.removeprefix(_PREFIX)
         if name == "expr":
-            return self._evaluate
+            evaluate = self._evaluate
+            return lambda parts: Unevaluated(parts) if _recording.get() else evaluate(parts)
         if name == rule or name.isupper():  # Lark asks about terminals too
             raise AttributeError(rule)
         return lambda parts: Tree(name, parts)

@@ -9,13 +9,16 @@ from lark import Token, Tree
 
 from closurekit._facts.equations import Fact
 from closurekit._facts.limits import LimitExceeded, active_limits
+from closurekit._syntax.boundaries import BLANK
 from closurekit._syntax.diagnostics import Problem
 from closurekit._syntax.grammar import Grammar
+from closurekit._syntax.shapes import LONGEST
+
+_new = tuple.__new__
+"""Makes a named tuple in a third of the time that calling its class takes."""
 
 active_notes: ContextVar[dict[Any, Any]] = ContextVar("active_notes")
 """The notes of the code being decoded: `read` fills them and `check` receives them."""
-
-_BLANK = " \t\xa0\u2007\u202f"
 
 
 class Stated(NamedTuple):
@@ -61,7 +64,7 @@ class Statement:
     def opens_line(self) -> bool:
         """Whether only indentation stands before the statement on its line."""
         place = self.at
-        while place and self._code[place - 1] in _BLANK:
+        while place and self._code[place - 1] in BLANK:
             place -= 1
         return not place or self._code[place - 1] in "\r\n"
 
@@ -78,40 +81,31 @@ class _Placed(Problem):
         return self
 
 
-def split(grammar: Grammar, text: str) -> Iterator[tuple[int, str]]:
-    """The offset and text of each statement that is not empty, without indentation or a final comment."""
-    start, comment = 0, None
-    for boundary in grammar._boundaries.finditer(text):
-        if boundary.lastgroup == "opaque":
-            continue
-        if boundary.lastgroup not in ("separator", "end"):
-            if comment is None or text[comment.end() : boundary.start()].strip(_BLANK):
-                comment = boundary
-            continue
-        end = boundary.start()
-        if comment is not None and not text[comment.end() : end].strip(_BLANK):
-            end = comment.start()
-        if statement := text[start:end].lstrip(_BLANK):
-            yield end - len(statement), statement
-        start, comment = boundary.end(), None
-
-
 def read_statements(
     grammar: Grammar,
     text: str,
     pieces: Iterable[tuple[int, str]],
     read: Callable[[Statement], Iterable[Fact | Goal | Problem]],
+    *,
+    equations: bool = False,
 ) -> Iterator[Stated | Goal | Problem]:
+    """`equations` says that `read` makes `left.equals(right)`, and no more, of any `name = sum`."""
     limits, notes = active_limits.get(), active_notes.get({})
     statements = list(islice(pieces, limits.statements + 1))
     if len(statements) > limits.statements:
         raise LimitExceeded(limits, "statements", statements[-1][0])
+    shapes = grammar._shapes if limits._least >= LONGEST else None
     for index, (at, source) in enumerate(statements):
         try:
-            tree = grammar.parse(source, "statement")
+            tree = shapes and shapes.read(source, equation=equations)
+            if type(tree) is Fact:
+                yield _new(Stated, (tree, at))
+                continue
+            if tree is None:
+                tree = grammar.parse(source, "statement")
             for said in read(Statement(tree, source, text, at, index, notes)):
                 if isinstance(said, Fact):
-                    yield Stated(said, at)
+                    yield _new(Stated, (said, at))
                 else:
                     yield said.moved(at) if isinstance(said, Problem) else said
         except Problem as problem:

@@ -79,7 +79,8 @@ class TypedGrammar(Grammar):
 
     _evaluate = staticmethod(_evaluate)
     _check_name = None
-    _opaque = (_STRING,)
+    _opaque = _STRING
+    _blanks = (r'"[ !#-\[\]-~]*"', r"[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}(?![0-9]|\.[0-9])")
 
 
 def related(left: Expression, relation: str, right: Expression) -> Fact:

@@ -33,6 +33,7 @@ class CclCore(Format):
     grammar = Grammar.from_package(
         "closurekit_grammars",
         "ccl-core.lark",
+        keywords=("val", "off", "mul", "sum", "lin", "goal"),
         example="OFF={y:x+3,v:x-1}",
         labels={"KIND": "a kind (`VAL`, `OFF`, `MUL`, `SUM`, `LIN`)"},
         hints={r"\{[^{}]*=": "an entry has `:` between its sides, as in `OFF={y:x+3}`"},

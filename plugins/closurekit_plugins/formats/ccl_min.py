@@ -18,7 +18,7 @@ class CclMin(Format):
     version = "2"
     extensions = (".cclm",)
     grammar = Grammar.from_package(
-        "closurekit_grammars", "ccl-min.lark", example="y=2x+3", labels={"NAME": "a name, `@`"}
+        "closurekit_grammars", "ccl-min.lark", keywords=(), example="y=2x+3", labels={"NAME": "a name, `@`"}
     )
     constrained_grammar = constrained("ccl-min")
     guide = (

@@ -13,6 +13,7 @@ class Prose(Format):
     grammar = Grammar.from_package(
         "closurekit_grammars",
         "prose.lark",
+        keywords=("is", "plus", "minus", "times"),
         labels={
             "_IS": "`is`",
             "PLUS": "`plus`",

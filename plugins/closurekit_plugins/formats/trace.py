@@ -27,6 +27,7 @@ class Trace(Format):
     grammar = Grammar.from_package(
         "closurekit_grammars",
         "trace.lark",
+        keywords=("given", "goal", "ans", "arith", "eq", "check", "value"),
         example="EQ[e1]: y = x + 3",
         labels={
             "_GIVEN": "`GIVEN:`",

@@ -9,7 +9,7 @@ from closurekit._facts.equations import PLAIN, Fact, keyed
 from closurekit._plugins.crashes import crash
 from closurekit._syntax.diagnostics import Problem, quoted
 from closurekit._syntax.grammar import Grammar
-from closurekit._syntax.statements import Goal, PassedOver, Stated, Statement, read_statements, split
+from closurekit._syntax.statements import Goal, PassedOver, Stated, Statement, read_statements
 
 Measure: TypeAlias = Callable[[str], int]
 
@@ -46,7 +46,7 @@ class Format:
 
     def split(self, text: str) -> Iterable[tuple[int, str]]:
         """Yield each statement's offset and text. Override this where no separator stands between them."""
-        return split(self.grammar, text)
+        return self.grammar._boundaries.split(text)
 
     def decode(self, text: str) -> Iterable[Stated | Goal | Problem | PassedOver]:
         """Yield all that a code says. Override this for a format that is no list of statements."""
