@@ -4,10 +4,8 @@ import time
 import tracemalloc
 from functools import partial
 
-from systems import damaged, sparse
+from systems import damaged, score_afresh, sparse
 from timing import medians, report
-
-import closurekit
 
 
 def peak(job):
@@ -20,7 +18,7 @@ def peak(job):
 
 def scoring(size):
     lines = sparse(size, 0)
-    return partial(closurekit.score, "\n".join(damaged(lines, 0)), "\n".join(lines))
+    return partial(score_afresh, "\n".join(damaged(lines, 0)), "\n".join(lines))
 
 
 if __name__ == "__main__":

@@ -72,7 +72,7 @@ def facts_of(lines):
 
 
 def text_to_score():
-    """Every round has worlds of its own, so no cache on either side can hit."""
+    """Every round has worlds of its own, so that neither side can remember a text."""
     systems = [sparse(8, seed) for seed in range(WORLDS * (ROUNDS + 1))]
     pairs = [("\n".join(damaged(lines, seed)), "\n".join(lines)) for seed, lines in enumerate(systems)]
     batches = [pairs[start : start + WORLDS] for start in range(0, len(pairs), WORLDS)]
@@ -89,7 +89,13 @@ def text_to_score():
         lambda: ours(next(mine)), lambda: theirs(next(peers)), rounds=ROUNDS, clock=time.process_time
     )
     detail = f"{we / WORLDS * 1e3:.3f} ms against {they / WORLDS * 1e3:.2f} ms a pair"
-    report("text to score, 8 facts, times faster than SymPy", they / we, detail, at_least=25)
+    report("text to score, 8 facts, times faster than SymPy", they / we, detail, at_least=60)
+
+    code, reference = pairs[0]
+    anew, again = medians(
+        lambda: ours(pairs), lambda: ours([(code, reference)] * len(pairs)), clock=time.process_time
+    )
+    print(f"a reference that is used again, times faster: {anew / again:.2g}")
 
 
 def closure_alone(size, count, target, rounds):

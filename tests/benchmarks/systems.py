@@ -3,6 +3,16 @@
 import random
 import string
 
+import closurekit
+from closurekit._scoring.reference import forget_references
+
+
+def score_afresh(code, reference, **options):
+    """A score that pays for its reference, and leaves none behind for the next."""
+    result = closurekit.score(code, reference, **options)
+    forget_references()
+    return result
+
 
 def sparse(size, seed):
     """Values, offsets, multiples and sums that determine every name, in shuffled order.

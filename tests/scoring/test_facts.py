@@ -170,3 +170,57 @@ def test_each_fact_has_a_kind():
     code = 'a = "x"; d = 2027-01-01; a != 1; c <= 5; e < 2027-01-01; p < q; s = 2*t'
     kinds = [fact.kind for fact in closurekit.check(code, "facts").facts]
     assert kinds == ["value", "date", "prohibition", "limit", "deadline", "order", "arithmetic"]
+
+
+def test_a_reference_that_is_used_again_is_decoded_once(monkeypatch):
+    from closurekit._scoring import reference
+
+    with pytest.warns(UserWarning, match="list-marker"):
+        closurekit.score("x = 1", "- x = 17")
+    monkeypatch.setattr(reference, "decode", None)
+    with pytest.warns(UserWarning, match="list-marker"):
+        assert closurekit.score("x = -17", "- x = 17").verdict == "exact"
+
+
+def test_work_bounds_inequalities_and_does_not_depend_on_earlier_scores():
+    source = "\n".join(f"x{n} + 2*x{(n + 1) % 6} <= {n + 9}; x{n} >= -{n}" for n in range(6))
+    code = "\n".join(f"x{n} + x{(n + 2) % 6} <= 99" for n in range(6))
+    verdicts = {}
+    for work in range(1000, 9000, 250):
+        try:
+            verdicts[work] = [score(code, source, limits=closurekit.Limits(work=work)).verdict for _ in "12"]
+        except closurekit.InputError:
+            verdicts[work] = ["refused"] * 2
+    assert {tuple(pair) for pair in verdicts.values()} >= {("unscored",) * 2, ("omits",) * 2}
+    assert all(first == second for first, second in verdicts.values())
+
+
+def test_score_fails_on_the_kinds_that_it_is_given(tmp_path):
+    from click.testing import CliRunner
+
+    from closurekit._cli.main import main
+
+    (tmp_path / "a.facts").write_text("cost <= 400")
+    (tmp_path / "b.facts").write_text("cost <= 500")
+    command = ["score", str(tmp_path / "a.facts"), "-r", str(tmp_path / "b.facts"), "--fail-on"]
+    runs = [
+        CliRunner().invoke(main, [*command, kinds]) for kinds in ("lost,false", "false, unsupported", "los")
+    ]
+    assert [run.exit_code for run in runs] == [0, 1, 2]
+    assert "1 unsupported" in runs[1].stderr and "lost,false,unsupported" in runs[2].stderr
+
+
+def test_a_users_format_keeps_its_name_and_extension_against_a_later_built_in():
+    from types import SimpleNamespace
+
+    from closurekit import sdk
+    from closurekit._plugins.lookup import find_format, format_for_file
+
+    def registry(name):
+        mine = type("Mine", (type(sdk.AFFINE),), {"name": name, "extensions": (".facts",)})()
+        return mine, closurekit.Registry([SimpleNamespace(register_formats=sdk.hookimpl(lambda: [mine]))])
+
+    for name in ("facts", "mine"):
+        mine, plugins = registry(name)
+        assert find_format(name, plugins) is format_for_file("a.facts", plugins) is mine
+    assert find_format("affine", registry("affine")[1]) is sdk.AFFINE

@@ -83,11 +83,12 @@ def _rounds(exact: Rational, short: Rational) -> bool:
     """Whether `short` is `exact` with fewer decimals, or the nearest round number within a twentieth."""
     if (places := decimal_places(short)) is None:
         return False
-    error = max(exact - short, short - exact)
-    if error * 10**places < 1:
+    error = abs(Fraction(exact - short))
+    if places or error < 1:
         own = decimal_places(exact)
-        return (own is None or own > places) and (2 * error * 10**places <= 1 or abs(short) < abs(exact))
+        cut = error * 10**places < 1 and short * short < exact * exact
+        return (own is None or own > places) and (cut or 2 * error * 10**places <= 1)
     unit = 1
-    while short and not places and not short % (10 * unit):
+    while short and not short % (10 * unit):
         unit *= 10
     return 2 * error <= unit and 20 * error <= max(exact, -exact)

@@ -110,10 +110,7 @@ class Closure:
 
     def _only_values(self) -> bool:
         """Whether each fact gives one name its value, so that none follows from the others."""
-        for key in self._written:
-            if len(key[0]) != 1 or key[2:3] not in ((), ("=",)):
-                return False
-        return True
+        return all(len(key[0]) == 1 and key[2:3] in ((), ("=",)) for key in self._written)
 
     @property
     def item_count(self) -> int:

@@ -29,24 +29,30 @@ class Region:
     def of(cls, equations: Sequence[Key], others: Sequence[Key], work: Work) -> "Region":
         while True:  # at most twice, since the first round finds every implied equation
             region = cls(solve(equations, work))
-            if not (implied := region._confine((key for key in others if key[2] != "!="), work)):
+            rows = [substitute(key, region.solution, work) for key in others if key[2] == "!="]
+            if not all(rows):
+                raise Contradiction
+            holes = dict.fromkeys(map(_hole, rows), True)
+            if not (implied := region._confine((key for key in others if key[2] != "!="), holes, work)):
                 break
             equations = [*equations, *map(as_key, implied)]
-        for key in others:
-            if key[2] == "!=":
-                if not (row := substitute(key, region.solution, work)):
-                    raise Contradiction
-                if (hole := _hole(row))[0]:
-                    region.holes.setdefault(hole[0][0][0], set()).add(hole)
+        for hole, needed in holes.items():
+            if needed and hole[0]:
+                region.holes.setdefault(hole[0][0][0], set()).add(hole)
         return region
 
-    def _confine(self, keys: Iterable[Key], work: Work) -> list[Row]:
-        """Take in the inequalities, and return the equations that they imply."""
+    def _confine(self, keys: Iterable[Key], holes: dict[Key, bool], work: Work) -> list[Row]:
+        """Take in the inequalities, and return the equations that they imply.
+
+        One whose own edge is a hole becomes strict, and the hole is marked as no longer needed.
+        """
         joint: list[Inequality] = []
         for key in keys:
             row, strict = substitute(key, self.solution, work), len(key[2]) == 1
             if key[2][0] == "<":
                 row = _negated(row)
+            if holes and (edge := _hole(row)) in holes:
+                strict, holes[edge] = True, False
             names = [name for name in row if name]
             if len(names) > 1:
                 joint.append(Inequality(row, strict))

@@ -15,7 +15,17 @@ from heapq import heapify, heappop, heappush
 from typing import Any, NamedTuple, TypeAlias
 
 from closurekit._facts.equations import Rational, divide
-from closurekit._facts.solver import ONE, Contradiction, Row, Work, cancel
+from closurekit._facts.solver import (
+    ONE,
+    Contradiction,
+    Row,
+    Solution,
+    Work,
+    as_key,
+    cancel,
+    solve,
+    substitute,
+)
 
 _Row: TypeAlias = dict[Any, int]
 """Its columns are names, slacks (the places of the inequalities), ONE, and the two below."""
@@ -48,9 +58,13 @@ class Tableau:
         self.inequalities = inequalities
         self.tight: list[Row] = []
         self._strict = {slack for slack, (_, strict) in enumerate(inequalities) if strict}
+        self._defining: list[int] = []
+        """The inequalities by which names were eliminated."""
+        self._drift = Solution({}, {})
+        """In a copy, the directions in which the names can move together and change no slack."""
         self._pivots: dict[str, tuple[int, _Row]] = {}
         self._rows: dict[int, _Row] = {
-            slack: {slack: 1} | {name: -number for name, number in row.items()}  # type: ignore[misc]
+            slack: {slack: 1} | {name: -number for name, number in row.items()}
             for slack, (row, _) in enumerate(inequalities)
         }
         self._eliminate_names(work)
@@ -66,6 +80,7 @@ class Tableau:
         twin = copy(self)
         twin._rows = {slack: dict(row) for slack, row in self._rows.items()}
         twin._holders = _holders(twin._rows, int)
+        twin._drift = solve([(as_key(self.inequalities[own].row)[0], 0) for own in self._defining], work)
         return twin
 
     def _eliminate_names(self, work: Work) -> None:
@@ -79,6 +94,7 @@ class Tableau:
                 continue
             own = min(holders[name], key=lambda slack: (len(self._rows[slack]), slack))
             row = self._rows.pop(own)
+            self._defining.append(own)
             self._pivots[name] = (len(self._pivots), row)
             names = [column for column in row if column in holders]
             for other in names:
@@ -158,10 +174,11 @@ class Tableau:
 
     def highest(self, terms: Row, work: Work) -> Bound | None:
         """The least upper bound of a sum of names, or None if it has none. This pivots, so use a copy."""
+        if substitute((tuple(terms.items()), 0), self._drift, work):
+            return None
         objective: _Row = {name: -number for name, number in terms.items()}
         objective[_OBJECTIVE] = 1
-        if not self._to_slacks(objective, work):
-            return None
+        self._to_slacks(objective, work)
         _shift(objective, self._strict, work)
         for slack in sorted(objective.keys() & self._rows.keys()):
             cancel(slack, self._rows[slack], objective, work)
@@ -176,8 +193,8 @@ class Tableau:
             cancel(entering, self._rows[entering], objective, work)
         return Bound(divide(-objective.get(ONE, 0), objective[_OBJECTIVE]), _DELTA in objective)
 
-    def _to_slacks(self, objective: _Row, work: Work) -> bool:
-        """Replace the names, in the order of their elimination. False if one is left, and so is free."""
+    def _to_slacks(self, objective: _Row, work: Work) -> None:
+        """Replace the names, in the order of their elimination. In a sum that cannot drift, all cancel."""
         pivots = self._pivots
         heap = [(pivots[name][0], name) for name in objective if name in pivots]
         heapify(heap)
@@ -189,7 +206,6 @@ class Tableau:
                     if other in pivots and other not in objective:
                         heappush(heap, (pivots[other][0], other))
                 cancel(name, row, objective, work)
-        return not any(type(column) is str and column for column in objective)
 
     def _first_to_run_out(self, entering: int, work: Work) -> int | None:
         """The slack in the basis that reaches 0 first as `entering` grows."""

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from closurekit._data.loading import source_of
 from closurekit._errors import InputError
@@ -25,18 +26,35 @@ def read_reference(
 ) -> Decoded:
     """Decode a text, or a list of facts, which count as one line each. The result has a closure.
 
+    It may be shared with other calls, and so must not be changed.
     No result holds a reference's diagnostics, so its first warning goes to `warn`.
     """
     if not isinstance(reference, (str, bytes)):
         if not isinstance(reference, Sequence) or not all(isinstance(fact, str) for fact in reference):
             raise InputError("a reference is a text, or a list of facts that are each a text")
         reference = "\n".join(map(str, reference))
-    decoded = required(
-        decode(reference, format, limits=limits, strict=strict), "the reference cannot be used"
-    )
+    if format is AFFINE or format is FACTS:
+        read = _read_short if len(reference) <= _SHORT else _read_long
+    else:  # A plugin's reading may depend on more than the text.
+        read = _read
+    decoded = read(reference, format, limits, strict)
     if decoded.warnings:
         warn(f"the reference may be misread: {_placed(decoded.diagnostics[0])}")
     return decoded
+
+
+def _read(reference: str | bytes, format: Format, limits: Limits, strict: bool) -> Decoded:
+    return required(decode(reference, format, limits=limits, strict=strict), "the reference cannot be used")
+
+
+# A reward or a notebook scores many codes against one reference. Only the last long one is kept.
+_SHORT = 5_000
+_read_short, _read_long = lru_cache(256)(_read), lru_cache(1)(_read)
+
+
+def forget_references() -> None:
+    _read_short.cache_clear()
+    _read_long.cache_clear()
 
 
 def world_reference(

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 from closurekit._data.rows import holds_data, read_data_fields
@@ -120,7 +120,7 @@ def score_row(
     text = {"source": row.get("source"), "controls": False} if form.needs_reader else {}
     return scorer_for(form, reader if text else None, None, registry, **text)(
         code,
-        _data(row) if holds_data(row) else _reference(row["facts"], language_format(row.get("language"))),
+        _data(row) if holds_data(row) else read_reference(row["facts"], language_format(row.get("language"))),
         form,
         tokenizer,
         allowance=_allowance(row, tokenizer),
@@ -134,16 +134,6 @@ def _require_reader(format: Format, reader: object) -> None:
         raise InputError(
             f'`{format.name}` is free text, which has no score without a reader; give reader="openai:MODEL"'
         )
-
-
-_solved = lru_cache(256)(read_reference)
-
-
-def _reference(facts: Any, format: Format) -> Decoded:
-    """A trainer scores several completions for each world, whose facts are solved once."""
-    if isinstance(facts, list | tuple) and all(isinstance(fact, str) for fact in facts):
-        facts = "\n".join(facts)
-    return _solved(facts, format) if isinstance(facts, str) else read_reference(facts, format)
 
 
 def _data(row: Mapping[str, Any]) -> Decoded:

@@ -78,14 +78,17 @@ class Expression(Operators):
         """This expression with some names replaced by what they stand for."""
         limits, work = active_limits.get(), active_work.get()
         terms: dict[str, Rational] = {}
-        constant = self.constant
+        constant, small = self.constant, min(_SMALL, limits._ceiling)
         for name, number in self._terms.items():
             meaning = meanings.get(name) or Expression({name: 1})
             if work:
                 work.spend(4 * len(meaning._terms), 1)
             constant = _bounded(constant + number * meaning.constant, limits)
             for inner, factor in meaning._terms.items():
-                terms[inner] = _bounded(terms.get(inner, 0) + number * factor, limits)
+                total = terms.get(inner, 0) + number * factor
+                terms[inner] = (
+                    total if type(total) is int and -small < total < small else _bounded(total, limits)
+                )
         return Expression(terms, constant, self.at)
 
 

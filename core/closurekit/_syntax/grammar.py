@@ -13,7 +13,7 @@ from typing import Any
 from lark import Lark, Tree, lexer
 from lark.load_grammar import FromPackageLoader
 
-from closurekit._facts.limits import active_limits
+from closurekit._facts.limits import LimitExceeded, active_limits
 from closurekit._syntax.boundaries import Boundaries
 from closurekit._syntax.diagnostics import Problem, quoted
 from closurekit._syntax.expressions import Expression, evaluate
@@ -126,14 +126,24 @@ class Grammar:
             raise ValueError("the grammar needs a rule `statement`, and a terminal `_SEP` used in `start`")
         return Boundaries(patterns["_SEP"], patterns.get("_COMMENT"), self._opaque)
 
+    def _signs(self, statement: str) -> int:
+        """A number of tokens that the statement is sure to have, which takes no parsing to find."""
+        if self._keywords is None:
+            return 0
+        if self._blanks:
+            statement = re.sub("|".join([*self._blanks, self._opaque or ""]).rstrip("|"), "", statement)
+        return sum(map(statement.count, "+-*/()")) - statement.count("**")
+
     def parse(self, text: str, rule: str = "start") -> Any:
         """Parse all of `text` as `start` or `statement`: a Lark tree, with Expression leaves.
 
         Raises a Problem whose `at` is an offset into `text`.
         """
-        tables = self._built or self._tables()
+        tables, limits = self._built or self._tables(), active_limits.get()
+        if len(text) > limits.symbols and rule == "statement" and self._signs(text) > limits.symbols:
+            raise LimitExceeded(limits, "symbols")
         try:
-            return tables.parse(text, rule, active_limits.get())
+            return tables.parse(text, rule, limits)
         except Stuck as stuck:
             raise self._messages.problem(stuck, text, tables, whole=rule == "start") from None
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from lark import Tree
 
-from closurekit._facts.equations import Fact, keyed
+from closurekit._facts.equations import Fact, Rational, divide, keyed
 from closurekit._syntax.expressions import Expression, operator_of
 from closurekit._syntax.tables import Word
 
@@ -29,8 +29,8 @@ _DATE_LIKE = re.compile("[0-9]-[0-9]+-[0-9]")
 _Fill: TypeAlias = Callable[[str, list[str], list[int]], Any]
 """Makes one part from a statement's text, the words in its blanks, and the sums of their lengths."""
 
-_Term: TypeAlias = tuple[int | None, int, int | None]
-"""The blank that holds its name, its sign, and the blank that holds its number."""
+_Term: TypeAlias = tuple[int | None, int, int | None, int | None]
+"""The blank that holds its name, its sign, and the blanks that hold its factor and its divisor."""
 
 
 class Unevaluated(NamedTuple):
@@ -83,9 +83,12 @@ class Shapes:
             shape = self._known[tuple(pieces)] = self._learn(text)
         if shape is None:
             return None
-        if equation and shape.equation:
-            return _equation(shape.equation, words)
-        return shape.tree(text, words, [0, *accumulate(map(len, words))])
+        try:
+            if equation and shape.equation:
+                return _equation(shape.equation, words, "/" in text)
+            return shape.tree(text, words, [0, *accumulate(map(len, words))])
+        except ZeroDivisionError:
+            return None
 
     def _learn(self, text: str) -> _Shape | None:
         if (tree := self._record(text)) is None:
@@ -97,12 +100,13 @@ class Shapes:
             return None
 
 
-def _added(plan: list[_Term], words: list[str]) -> tuple[dict[str, Any], int]:
-    terms: dict[str, Any] = {}
-    constant = 0
-    for name, factor, number in plan:
-        if number is not None:
-            factor *= int(words[number])
+def _added(plan: list[_Term], words: list[str]) -> tuple[dict[str, Rational], Rational]:
+    terms: dict[str, Rational] = {}
+    constant: Rational = 0
+    for name, sign, number, divisor in plan:
+        factor: Rational = sign if number is None else sign * int(words[number])
+        if divisor is not None:
+            factor = divide(factor, int(words[divisor]))
         if name is None:
             constant += factor
         elif (word := words[name]) in terms:
@@ -112,9 +116,9 @@ def _added(plan: list[_Term], words: list[str]) -> tuple[dict[str, Any], int]:
     return terms, constant
 
 
-def _equation(plan: list[_Term], words: list[str]) -> Fact:
+def _equation(plan: list[_Term], words: list[str], divides: bool) -> Fact:
     terms, constant = _added(plan, words)
-    if constant >= 0 or terms[words[0]] != 1 or 0 in terms.values():
+    if divides or constant >= 0 or terms[words[0]] != 1 or 0 in terms.values():
         return Fact(terms, -constant, words[0])
     return keyed((tuple(sorted(terms.items())), -constant), words[0])  # This is the normal form already.
 
@@ -176,26 +180,31 @@ class _Sample:
         return expression
 
     def _plan(self, sample: Unevaluated) -> list[_Term] | None:
-        """The terms of a sum in which each is a name, a whole number, or the product of the two."""
+        """The terms of a sum in which each has at most one name, one whole factor and one whole divisor."""
         if not all(type(part) is Word for part in sample.parts) or _DATE_LIKE.search(self._text):
             return None
         plan: list[_Term] = []
-        sign, complete = 1, False
-        factors: dict[bool, int] = {}
-        for part in sample.parts:
-            operator = operator_of(part)
+        sign, pending = 1, "*"
+        blanks: dict[str, int] = {}
+        for part in (*sample.parts, None):
+            operator = "+" if part is None else operator_of(part)
             if operator in ("+", "-"):
-                if complete:
-                    plan.append((factors.get(False), sign, factors.get(True)))
-                    sign, complete, factors = 1, False, {}
+                if not pending:
+                    plan.append((blanks.get("name"), sign, blanks.get("*"), blanks.get("/")))
+                    sign, pending, blanks = 1, "*", {}
                 sign = -sign if operator == "-" else sign
-            elif operator == "*":
-                complete = False
-            elif (blank := self._operand(part)) is None or part.isdigit() in factors:
-                return None
+            elif operator in ("*", "/"):
+                pending = operator
             else:
-                factors[part.isdigit()], complete = blank, True
-        return [*plan, (factors.get(False), sign, factors.get(True))]
+                role = (pending or "*") if part.isdigit() else "name"
+                if (
+                    (blank := self._operand(part)) is None
+                    or role in blanks
+                    or (role, pending) == ("name", "/")
+                ):
+                    return None
+                blanks[role], pending = blank, ""
+        return plan
 
     def _operand(self, part: Word) -> int | None:
         """The blank that a plain name or a whole number fills exactly."""
@@ -212,6 +221,6 @@ class _Sample:
         if len(tree.children) != 2 or not all(type(side) is Unevaluated for side in tree.children):
             return None
         left, right = map(self._plan, tree.children)
-        if left != [(0, 1, None)] or right is None or self._blanks[0].start():
+        if left != [(0, 1, None, None)] or right is None or self._blanks[0].start():
             return None
-        return [(0, 1, None), *((name, -sign, number) for name, sign, number in right)]
+        return [*left, *((name, -sign, number, divisor) for name, sign, number, divisor in right)]
