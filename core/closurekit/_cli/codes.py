@@ -1,8 +1,7 @@
 """What the commands on single codes share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import islice
-from typing import Any
 
 import click
 
@@ -35,24 +34,6 @@ unit_option = click.option(
     metavar="UNIT",
     help="bytes, gpt2, another tiktoken encoding, hf:MODEL or a vocabulary file.",
 )
-
-
-def data_options(flag: str, help: str) -> Callable[[Callable[..., Any]], Any]:
-    """The options that name a file of data. The command takes `data`, `key` and `data_format`."""
-    options = [
-        click.option(flag, "data", metavar="FILE", help=help),
-        click.option(
-            "--key",
-            multiple=True,
-            metavar="FIELD",
-            help="Match the data's rows by this field, by several as in a,b, or with `none` in order. "
-            "May be repeated.  [default: inferred for each list]",
-        ),
-        click.option(
-            "--data-format", metavar="NAME", help="The format of that file.  [default: by extension]"
-        ),
-    ]
-    return lambda command: options[0](options[1](options[2](command)))
 
 
 def read_code(file: str, limits: Limits) -> bytes:

@@ -95,6 +95,24 @@ def plugin_option(command: Callable[..., Any]) -> Any:
     return _plugin_files(debug_option(command))
 
 
+def data_options(flag: str, help: str) -> Callable[[Callable[..., Any]], Any]:
+    """The options that name a file of data. The command takes `data`, `key` and `data_format`."""
+    options = [
+        click.option(flag, "data", metavar="FILE", help=help),
+        click.option(
+            "--key",
+            multiple=True,
+            metavar="FIELD",
+            help="Match the data's rows by this field, by several as in a,b, or with `none` in order. "
+            "May be repeated.  [default: inferred for each list]",
+        ),
+        click.option(
+            "--data-format", metavar="NAME", help="The format of that file.  [default: by extension]"
+        ),
+    ]
+    return lambda command: options[0](options[1](options[2](command)))
+
+
 PLUGIN_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")

@@ -7,13 +7,13 @@ import click
 
 from closurekit._cli.codes import (
     code_format,
-    data_options,
     format_option,
     read_code,
     unit_option,
     valid_code,
 )
 from closurekit._cli.common import (
+    data_options,
     emit,
     example,
     guard_output,

@@ -8,6 +8,7 @@ import click
 
 from closurekit._cli.common import (
     FINDING,
+    data_options,
     emit,
     example,
     fail_on_option,
@@ -21,6 +22,7 @@ from closurekit._cli.common import (
 from closurekit._render.figures import counted, listed
 
 if TYPE_CHECKING:
+    from closurekit._evaluation.data_bench.costs import DataBench
     from closurekit._evaluation.figures.results import Evaluation
 
 _SHOWN = 20
@@ -121,9 +123,21 @@ def _findings(evaluation: "Evaluation", kinds: tuple[str, ...]) -> list[str]:
 
 @click.command(
     "bench",
-    epilog=example("closurekit bench -o results", "closurekit bench --count 50 --unit bytes -o results"),
+    epilog=example(
+        "closurekit bench --data orders.json --unit gpt2",
+        "closurekit bench --count 50 --unit bytes -o results",
+    ),
 )
-@_output_option
+@data_options("--data", "Find the smallest format for this file: JSON, YAML, CSV and the like.")
+@click.option(
+    "--budget", type=click.IntRange(0), metavar="N", help="With --data, count the facts that fit in N."
+)
+@click.option(
+    "-o",
+    "--output",
+    metavar="DIR",
+    help="Write the tables and the report to this folder. Only --data may go without.",
+)
 @click.option("--count", default=200, show_default=True, help="Generate this many test worlds.")
 @click.option(
     "--kind",
@@ -159,16 +173,25 @@ def _findings(evaluation: "Evaluation", kinds: tuple[str, ...]) -> list[str]:
     help="Work in this many processes.  [default: up to 4, by the cores and --count]",
 )
 @_scheduler_option
+@limit_option
 @json_option
 @plugin_option
-def bench_command(output: str, count: int, jobs: int | None, as_json: bool, **options: Any) -> None:
-    """Rank formats by how much they keep within a size limit.
+def bench_command(output: str | None, count: int, jobs: int | None, as_json: bool, **options: Any) -> None:
+    """Rank formats by their size for your data, or by how much they keep within a size limit.
 
-    It generates worlds, which are source texts with their facts, and writes each in every format by fixed
-    rules, so no model is needed. If a plugin crashes, its systems get no rank and the exit status is 1.
+    With --data, it writes that file in each data format, counts it, and reads it back. Without, it
+    generates worlds, which are source texts with their facts, and writes each in every format by fixed
+    rules. Neither needs a model. If a plugin crashes, its systems get no rank and the exit status is 1.
     """
     from closurekit._evaluation.bench import bench
 
+    if (data := options.pop("data")) is not None:
+        _show_costs(
+            bench(data=str(data), count=count, output=output, progress=True, **options), output, as_json
+        )
+        return
+    if output is None:
+        raise click.UsageError("Missing option '-o' / '--output'; only `bench --data` may go without.")
     if jobs is None:  # a worker takes as long to start as some worlds take to score
         jobs = 1 if options["scheduler"] is not None else max(1, min(4, os.cpu_count() or 1, count // 20))
     evaluation = bench(count=count, output=output, jobs=jobs, progress=True, **options)
@@ -177,6 +200,21 @@ def bench_command(output: str, count: int, jobs: int | None, as_json: bool, **op
         say(f"Not ranked, since a plugin failed: {listed(evaluation.crashed)}", note=True)
     if evaluation.crashed or evaluation.unusable:
         raise SystemExit(FINDING)
+
+
+def _show_costs(result: "DataBench", output: str | None, as_json: bool) -> None:
+    from closurekit._evaluation.data_bench.text import bench_text
+
+    if as_json:
+        emit(result.as_json())
+    else:
+        say(bench_text(result))
+    for note in result.notes:
+        say(f"note: {note}", note=True)
+    if output is not None:
+        say(f"Report: {Path(output, 'report.html')}", note=True)
+    elif not as_json:
+        say("\nFor a report with a plot and a sample of each format, add -o DIR.", note=True)
 
 
 def _show(evaluation: "Evaluation", output: str, as_json: bool, *, by_format: bool = False) -> None:

@@ -29,7 +29,10 @@ def _listing(registry: Registry) -> Iterator[dict[str, Any]]:
                 "plugin": plugin,
             }
             if kind == "format":
-                yield row | {"extensions": list(item.extensions), "can_encode": item.can_encode}
+                yield row | {
+                    "extensions": list(item.extensions),
+                    "can_encode": getattr(item, "can_dump", item.can_encode),
+                }
             else:
                 yield row
 
@@ -75,6 +78,7 @@ def new_command(name: str, kind: str, as_json: bool) -> None:
     steps = [f"pip install -e ./{name}", f"closurekit plugins verify {name}"]
     trials = {"format": "", "encoder": "", "tokenizer": f" --unit {name}"}
     steps += [f"closurekit bench{trials[kind]} -o bench"] if kind in trials else []
+    steps += ["closurekit bench --data YOUR-FILE.json"] if kind == "data" else []
     say("\nNext:\n" + indent("\n".join(steps), "  "), note=True)
 
 

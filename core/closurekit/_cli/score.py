@@ -9,7 +9,6 @@ import click
 
 from closurekit._cli.codes import (
     code_format,
-    data_options,
     format_option,
     print_lines,
     read_code,
@@ -19,6 +18,7 @@ from closurekit._cli.codes import (
 )
 from closurekit._cli.common import (
     FINDING,
+    data_options,
     emit,
     example,
     fail_on_option,

@@ -1,11 +1,13 @@
 """`closurekit worlds`."""
 
+from typing import Any
+
 import click
 
-from closurekit._cli.common import emit, example, json_option, say
+from closurekit._cli.common import data_options, emit, example, json_option, limit_option, plugin_option, say
 from closurekit._io.progress import progress_bar
 from closurekit._io.schema import SCHEMA_VERSION
-from closurekit._worlds.calls import stream_worlds
+from closurekit._worlds.calls import stream_worlds, worlds
 from closurekit._worlds.files import write_worlds
 from closurekit._worlds.generator import DEFAULT_SIZE, GENERATOR_VERSION, KINDS, UNSEEN
 from closurekit._worlds.quantities import SPLITS
@@ -17,6 +19,7 @@ from closurekit._worlds.quantities import SPLITS
         "closurekit worlds --split train -o train.jsonl",
         "closurekit worlds --count 200 --seed 1 --unseen names -o new-names.jsonl",
         "closurekit worlds --kind notes -o notes.jsonl",
+        "closurekit worlds --from orders.json --rows 20 -o orders.jsonl",
     ),
 )
 @click.option(
@@ -46,26 +49,26 @@ from closurekit._worlds.quantities import SPLITS
     multiple=True,
     help="Use names or wordings that no training world has. May be repeated.",
 )
+@data_options("--from", "Generate nothing, and cut this file of data into worlds.")
+@click.option("--rows", type=int, help="With --from, the rows in each world.  [default: 10]")
+@limit_option
+@plugin_option
 @click.option(
     "-o", "--output", default="-", metavar="FILE", help="Where to write.  [default: standard output]"
 )
 @json_option
-def worlds_command(
-    kind: str,
-    count: int | None,
-    seed: int,
-    split: str,
-    size: int,
-    depth: int | None,
-    redundancy: int | None,
-    unseen: tuple[str, ...],
-    output: str,
-    as_json: bool,
-) -> None:
-    """Generate short texts together with the facts that they state."""
-    total, stream = stream_worlds(
-        count, kind=kind, seed=seed, split=split, size=size, depth=depth, redundancy=redundancy, unseen=unseen
-    )
+def worlds_command(count: int | None, output: str, as_json: bool, **options: Any) -> None:
+    """Generate short texts together with the facts that they state, or cut your own data into worlds."""
+    own = {name: options.pop(name) for name in ("data", "rows", "key", "data_format", "limits", "registry")}
+    if own["data"] is not None or own["rows"] is not None or own["key"] or own["data_format"]:
+        total = len(worlds(count, output=output, **options, **own))
+        if as_json and output != "-":
+            emit({"schema_version": SCHEMA_VERSION, "file": output, "from": own["data"], "count": total})
+        elif output != "-":
+            say(f"wrote {total:,} world{'s' * (total != 1)} to {output}", note=True)
+        return
+    total, stream = stream_worlds(count, **options)
+    kind, split, seed = options["kind"], options["split"], options["seed"]
     write_worlds(output, progress_bar(stream, total=total, unit="worlds", shown=True))
     if output == "-":
         return

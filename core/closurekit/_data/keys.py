@@ -1,7 +1,8 @@
 """Choosing the field by which the rows of one list are matched and named."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
+from functools import partial
 from typing import NamedTuple, TypeAlias
 from unicodedata import normalize
 
@@ -87,19 +88,27 @@ def _spelling(value: Tree) -> str | None:
     return value if type(value) is str else scalar_text(value) if type(value) is int else None
 
 
-def _spellings(rows: Sequence[Row], fields: list[str], cells: Row | None = None) -> list[str] | None:
-    """Each row's key, or None if one has none. If the rows are untyped, `cells` is a row of the source."""
+def _cell_spelling(cell: Tree, texts: set[str], numeric: bool) -> str | None:
+    """The key in a cell, given the source's keys that are text and whether it has others."""
+    if type(cell) is not str or cell in texts:
+        return _spelling(cell)
+    if numeric and not cell.isdigit():  # pandas writes 17 as `17.0`
+        return _spelling(spelled(cell, DEFAULT_LIMITS)) or None
+    return cell or None
+
+
+def _spellings(rows: Sequence[Row], fields: list[str], source: Sequence[Row] = ()) -> list[str] | None:
+    """Each row's key, or None if one has none. Rows of cells come with the `source` that they are of."""
     columns = []
     for field in fields:
+        spelling: Callable[[Tree], str | None] = _spelling
+        if source:
+            texts = {row[field] for row in source if type(row[field]) is str}
+            numeric = any(is_number(row[field]) for row in source)
+            spelling = partial(_cell_spelling, texts=texts, numeric=numeric)
         column = []
-        numeric = cells is not None and is_number(cells[field])
         for row in rows:
-            value = row.get(field)
-            if numeric and type(value) is str and not value.isdigit():  # pandas writes 17 as `17.0`
-                value = _spelling(spelled(value, DEFAULT_LIMITS)) or value
-            if type(value) is not str and (value := _spelling(value)) is None:
-                return None
-            if not value and cells is not None:
+            if (value := spelling(row.get(field))) is None:
                 return None
             column.append(value)
         columns.append(column)
@@ -130,7 +139,7 @@ def choose_key(
         fields = _fields(name, first)
         if (ours := _of_source(source, fields)) is None:
             return None
-        theirs = _spellings(code, fields, None if code_typed else first)
+        theirs = _spellings(code, fields, () if code_typed else source)
         return None if theirs is None else Key(name, fields, is_given, ours, theirs)
 
     for name in given:

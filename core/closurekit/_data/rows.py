@@ -9,6 +9,7 @@ from closurekit._data.loading import source_of
 from closurekit._data.trees import Tree
 from closurekit._errors import InputError
 from closurekit._facts.limits import Limits
+from closurekit._io.exact_json import json_text
 from closurekit._io.files import parse_row
 from closurekit._plugins.contracts.worlds import World
 
@@ -68,3 +69,9 @@ def data_fields(world: World) -> dict[str, Any]:
         | ({} if world.typed else {"typed": False})
         | {"data": plain_tree(world.data)}
     )
+
+
+def dataset_fields(world: World) -> dict[str, Any]:
+    """The same for a dataset, whose library would round numbers and give every row the same fields."""
+    fields = {"key": [], "typed": True} | data_fields(world)
+    return fields | {"data": json_text(fields["data"])}

@@ -60,7 +60,7 @@ def tables(tree: dict[str, Tree], path: Path = ()) -> list[tuple[Path, list[Tree
 
 def without(tree: dict[str, Tree], path: Path) -> dict[str, Tree]:
     """The tree less what lies at a path of keys, and less the objects that this leaves empty."""
-    rest = {key: node for key, node in tree.items() if key != path[0]}
+    rest = {key: node for key, node in tree.items() if path and key != path[0]}
     if path[1:] and (inner := without(tree[str(path[0])], path[1:])):
         rest[str(path[0])] = inner
     return rest

@@ -1,13 +1,15 @@
 """Writing a tree in a data format."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterator
+from itertools import takewhile
 
-from closurekit._data.cells import dotted
+from closurekit._data.cells import dotted, token, typed_by_column
 from closurekit._data.formats import DataFormat
-from closurekit._data.keys import choose_key
+from closurekit._data.keys import NONE, choose_key
 from closurekit._data.sources import Source, leaves
 from closurekit._data.trees import Path, Tree, is_leaf, is_rows, rooted, tables, without
 from closurekit._errors import ClosurekitError, EncodeError, PluginError
+from closurekit._facts.limits import Limits
 from closurekit._facts.paths import path_text
 from closurekit._io.exact_json import scalar_text
 from closurekit._plugins.crashes import crash
@@ -57,6 +59,8 @@ def _flat_rows(rows: list[Tree]) -> list[dict[str, str]]:
             what = "a list" if isinstance(cell, list) else "an object"
             raise EncodeError(f"holds one value in each cell, and the field {quoted(header)} holds {what}")
     headers = dict.fromkeys(header for row in flat for header in row)
+    if not all(map(str.strip, headers)):
+        raise EncodeError("needs a name for each column, and a field's name is blank")
     if len(headers) * len(flat) > 10**6 + 100 * sum(map(len, flat)):
         raise EncodeError(f"holds a table, and these rows would leave most of {len(headers):,} columns empty")
     return [{header: _as_cells(row.get(header)) for header in headers} for row in flat]
@@ -68,6 +72,16 @@ def _as_cells(node: Tree) -> Tree:
     if type(node) is list:
         return list(map(_as_cells, node))
     return node if type(node) is str else "" if node is None else scalar_text(node)
+
+
+def changed_types(tree: Tree, format: DataFormat, limits: Limits) -> int:
+    """How many leaves would have another type if the format's text were read with no source beside it."""
+    if format.typed:
+        return 0
+    if format.rows_only:
+        tree = list(map(dotted, _only_list(tree)))
+    before, after = (leaves(one, (), [NONE], {}) for one in (tree, typed_by_column(_as_cells(tree), limits)))
+    return sum(token(old) != token(new) for (_, old), (_, new) in zip(before, after, strict=True))
 
 
 _NOTHING = object()
@@ -100,3 +114,31 @@ def part_of(source: Source, wanted: Container[Path]) -> Tree | None:
     if (part := kept(root, ())) is _NOTHING:
         return None
     return part if root is source.tree else next(iter(part.values()))
+
+
+def pieces(node: Tree, in_list: bool = False) -> Iterator[Tree]:
+    """What stays whole when data is cut short: each row with no list in it, and each other leaf."""
+    if _is_piece(node, in_list):
+        yield node
+        return
+    for child in node.values() if type(node) is dict else node:
+        yield from pieces(child, type(node) is list)
+
+
+def _is_piece(node: Tree, in_list: bool) -> bool:
+    return is_leaf(node) or (in_list and type(node) is dict and all(map(is_leaf, dotted(node).values())))
+
+
+def first_pieces(tree: Tree, count: int) -> Tree:
+    """The tree with only its first pieces, of which there must be at least one."""
+
+    def cut(node: Tree, in_list: bool) -> Tree:
+        nonlocal count
+        if _is_piece(node, in_list):
+            count -= 1
+            return node
+        if type(node) is list:
+            return [cut(child, True) for child in takewhile(lambda _: count > 0, node)]
+        return {key: cut(node[key], False) for key in takewhile(lambda _: count > 0, node)}
+
+    return cut(tree, False)

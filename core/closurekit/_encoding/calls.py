@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from closurekit._data.rows import dataset_fields
 from closurekit._encoding.requests import cell_row, requests_for, require_taken, usable_worlds
 from closurekit._encoding.resume import EncodingRun, world_digest
 from closurekit._errors import InputError, PluginError
@@ -158,6 +159,8 @@ def prompts(
     if any(world.language != "affine" for world in usable):  # in every row, as a dataset needs
         languages = {world.id: world.language for world in usable}
         rows = [row | {"language": languages[row["world"]]} for row in rows]
+    if len({world.data is None for world in usable}) > 1:
+        rows = [dict.fromkeys(("facts", "data", "key", "typed")) | row for row in rows]
     if any(isinstance(row["ratio"], str) for row in rows):  # "1/3": a dataset's column has one type
         return [row | {"ratio": str(row["ratio"])} for row in rows]
     return rows
@@ -211,12 +214,12 @@ def _traits(row: dict[str, Any]) -> list[str]:
 
 
 def _prompt_row(request: Request, template: str, chat: bool) -> dict[str, Any]:
-    cell, text = cell_row(request), render_prompt(request, template)
+    world, cell, text = request.world, cell_row(request), render_prompt(request, template)
     return {
         "id": "|".join(map(str, cell.values())),
         **cell,
         "allowance": request.allowance,
-        "facts": list(request.world.facts),
+        **(dataset_fields(world) if world.data is not None else {"facts": list(world.facts)}),
         **({"source": request.world.source} if request.format.needs_reader else {}),
         "prompt": [{"role": "user", "content": text}] if chat else text,
         "schema_version": SCHEMA_VERSION,

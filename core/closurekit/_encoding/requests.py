@@ -1,10 +1,13 @@
 """From worlds to an encoder's requests, and from its replies to the rows of a codes file."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
+from closurekit._data.formats import DataFormat
+from closurekit._encoding.data_requests import DataRequest, data_fields
 from closurekit._errors import InputError
 from closurekit._facts.equations import Fact
 from closurekit._io.files import BadRow, StrPath
@@ -14,6 +17,8 @@ from closurekit._plugins.contracts.requests import Request
 from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._plugins.contracts.worlds import World, WorldIntervention
 from closurekit._scoring.allowance import DEFAULT_RATIOS, Ratio, allowance, exact_ratio
+from closurekit._scoring.data import DataReference
+from closurekit._scoring.decode import Decoded
 from closurekit._scoring.reference import world_reference
 from closurekit._scoring.scoring import measure
 from closurekit._worlds.files import read_worlds
@@ -50,8 +55,12 @@ def _checked(worlds: list[World]) -> list[World]:
 
 
 def core_facts(world: World) -> tuple[Fact, ...]:
+    return tuple(_reference(world).facts)
+
+
+def _reference(world: World) -> Decoded:
     try:
-        return tuple(world_reference(world).facts)
+        return world_reference(world)
     except InputError as error:
         raise InputError(f"world {world.id}: {error}") from error
 
@@ -76,9 +85,13 @@ def requests_for(
     """One request for each world at each distinct ratio, world by world."""
     grid = list(dict.fromkeys(map(exact_ratio, ratios)))
     for world in worlds:
-        facts, core_size = core_facts(world), measure(world.core, tokenizer)
+        reference, core_size = _reference(world), measure(world.core, tokenizer)
+        facts = tuple(reference.facts)
+        request: Callable[..., Request] = Request
+        if isinstance(reference, DataReference) and isinstance(format, DataFormat):
+            request = partial(DataRequest, **data_fields(reference.source, facts))
         for ratio in grid:
-            yield Request(
+            yield request(
                 world=world,
                 facts=facts,
                 format=format,

@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
 
+from closurekit._data.rows import data_fields
 from closurekit._encoding.requests import code_row
 from closurekit._errors import InputError
+from closurekit._io.exact_json import json_text
 from closurekit._io.files import StrPath
 from closurekit._io.journal import digest
 from closurekit._io.schema import SCHEMA_VERSION
@@ -24,7 +26,8 @@ Cell: TypeAlias = tuple[str, Fraction]
 
 def world_digest(world: World) -> str:
     """Tells a world from another with the same id."""
-    return digest([world.source, world.core, world.facts, world.goal])
+    data = [] if world.data is None else [json_text(data_fields(world))]
+    return digest([world.source, world.core, world.facts, world.goal, *data])
 
 
 def encoder_settings(encoder: Encoder) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple
 
+from closurekit._data.formats import DataFormat
 from closurekit._encoding.calls import replies_to, serving
 from closurekit._encoding.requests import code_row, requests_for
 from closurekit._errors import InputError, PluginError
@@ -97,6 +98,8 @@ def plan_bench(
         registry,
     )
     for name in bench.formats:
+        if isinstance(find_format(name, registry), DataFormat):
+            raise InputError(f"`{name}` is a format for data; give `bench` a file of yours with --data")
         if not find_format(name, registry).can_encode:
             raise InputError(
                 f"the format `{name}` can be read but not written, so `bench` has no codes in it"

@@ -53,6 +53,8 @@ class Failure:
     mistakes: tuple[Mistake, ...] = field(default=(), repr=False)
     renamed: tuple[tuple[str, str], ...] = field(default=(), repr=False, metadata=PAIRS)
     """Under alignment, each name of the code that changed, with its new name."""
+    changes: tuple[str, ...] = field(default=(), repr=False)
+    """For data, the explanation in lines for a person, and then the notes on how its rows were matched."""
     note: str | None = None
     """Why there is no explanation, if the code could not be read again as it was when scored."""
     metric: str = "closure"
@@ -178,6 +180,7 @@ def _explained(row: Mapping[str, Any], stored: Stored, registry: Registry | None
     mapping = result.alignment.mapping if result.alignment else ()
     return {
         "explanation": result.explanation,
+        "changes": (*result.changes, *(f"note: {note}" for note in result.notes)) if result.changes else (),
         "mistakes": mistakes(reference, result),
         "renamed": tuple((old, new) for old, new in mapping if old != new),
     }

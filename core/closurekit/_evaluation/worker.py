@@ -12,6 +12,7 @@ from closurekit._evaluation.plan import Plan
 from closurekit._evaluation.references import Reference, References
 from closurekit._evaluation.report.sheets import scores_text
 from closurekit._facts.classify import OMITTED, Mistake, classify
+from closurekit._facts.closure import Closure
 from closurekit._facts.limits import LimitExceeded
 from closurekit._io.files import dump_row
 from closurekit._plugins.contracts.formats import Format
@@ -137,8 +138,10 @@ def mistakes(reference: Reference, result: ScoreResult) -> tuple[Mistake, ...]:
     ):
         return tuple([Mistake(OMITTED, None, fact) for fact in lost])
     try:
+        named = result._source_facts  # the rows of data are named by the keys that matched this code
+        source = reference.closure if named is None else Closure(named, reference.closure._limits)
         known = None if counts.unsupported else lost
-        return classify(reference.closure, result.facts, reference.superseded, known)
+        return classify(source, result.facts, reference.superseded, known)
     except LimitExceeded:
         return ()
 

@@ -32,6 +32,7 @@ _RUNS = {
         "`eval` or `bench`",
         "scores.jsonl scores.csv summary.csv curves.csv scored-worlds.jsonl unusable.jsonl report.html",
     ),
+    "formats.json": ("`bench --data`", "formats.csv report.html"),
     "audit.json": ("`audit run`", "outcomes.csv grid.csv report.html"),
     "scan.json": ("`audit scan`", "columns.csv top-column.toml report.html"),
     "effects.json": ("`audit encoder`", "outcomes.jsonl replies.jsonl"),

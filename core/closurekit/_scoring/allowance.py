@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from fractions import Fraction
+from operator import index
 from typing import TypeAlias
 
 from closurekit._errors import InputError
@@ -20,6 +21,12 @@ def exact_ratio(ratio: object) -> Fraction:
     if len(text) > 60 or not _RATIO.fullmatch(text) or not Fraction(text):
         raise InputError(f"a ratio is a number above 0, such as 0.6 or 3/5, not {text[:60]!r}")
     return Fraction(text)
+
+
+def checked_budget(budget: int) -> int:
+    if isinstance(budget, bool) or not hasattr(budget, "__index__") or budget < 0:
+        raise InputError(f"a budget is a whole number from 0, not {budget!r}; for a share, give a ratio")
+    return index(budget)
 
 
 def allowance(ratio: Fraction, core_size: int) -> int:

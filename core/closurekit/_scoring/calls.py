@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from operator import index
 from typing import Any
 
 from closurekit._data.formats import DataFormat
@@ -16,7 +15,7 @@ from closurekit._plugins.contracts.readers import Reader
 from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._plugins.lookup import find_format, find_reader, find_tokenizer
 from closurekit._plugins.registry import Registry
-from closurekit._scoring.allowance import Ratio, allowance, exact_ratio
+from closurekit._scoring.allowance import Ratio, allowance, checked_budget, exact_ratio
 from closurekit._scoring.data import DataReference
 from closurekit._scoring.decode import Decoded, as_text, decode
 from closurekit._scoring.encode import encode_data, encode_facts
@@ -79,9 +78,7 @@ def score(
     if core_text is not None:
         budget = allowance(exact_ratio(ratio), _size(core_text, "the core text", tokenizer, limits))
     elif budget is not None:
-        if isinstance(budget, bool) or not hasattr(budget, "__index__") or budget < 0:
-            raise InputError(f"a budget is a whole number from 0, not {budget!r}; for a share, give a ratio")
-        budget = index(budget)
+        budget = checked_budget(budget)
     form = find_format(format, registry)
     return scorer_for(form, reader, reader_options, registry, reading=reading, source=source)(
         code,

@@ -1,11 +1,16 @@
 """Making worlds and loading them."""
 
 from collections.abc import Iterable, Iterator
+from os import PathLike
 
+from closurekit._data.loading import load_source
 from closurekit._errors import InputError
-from closurekit._io.files import BadRow, StrPath
+from closurekit._facts.limits import DEFAULT_LIMITS, Limits
+from closurekit._io.files import BadRow, StrPath, refuse_overwrite
 from closurekit._plugins.contracts.worlds import World
+from closurekit._plugins.registry import Registry
 from closurekit._worlds.files import read_worlds, write_worlds
+from closurekit._worlds.from_data import cut_worlds
 from closurekit._worlds.generator import (
     DEFAULT_DEPTHS,
     DEFAULT_REDUNDANCY,
@@ -19,6 +24,8 @@ from closurekit._worlds.generator import (
     generate,
 )
 
+_UNSET = ("arithmetic", 0, "test", DEFAULT_SIZE, None, None, ())
+
 
 def worlds(
     count: int | None = None,
@@ -30,7 +37,13 @@ def worlds(
     depth: int | None = None,
     redundancy: int | None = None,
     unseen: str | Iterable[str] = (),
+    data: object = None,
+    rows: int | None = None,
+    key: str | Iterable[str] | None = None,
+    data_format: str | None = None,
     output: StrPath | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+    registry: Registry | None = None,
 ) -> list[World]:
     """Generate worlds, and with `output` also save them. The same arguments give the same bytes anywhere.
 
@@ -40,7 +53,20 @@ def worlds(
     quantities, a longest chain of `depth` links (3), and `redundancy` sentences that add nothing (1).
     A `notes` world has twice `size` facts, and no depth.
     `unseen` asks for test worlds with "names", "wordings" or both that no training world has.
+
+    With `data`, as `score` takes it, nothing is generated: its longest list is cut into worlds of `rows`
+    rows (10), of which `count` keeps the first.
     """
+    if data is not None:
+        if (kind, seed, split, size, depth, redundancy, unseen) != _UNSET:
+            raise InputError("worlds that are cut from data take only a count, rows, keys and a data format")
+        made = cut_worlds(load_source(data, key, data_format, limits, registry), data, rows, count)
+        if output is not None:
+            refuse_overwrite(output, [data] if isinstance(data, str | PathLike) else [])
+            write_worlds(output, made)
+        return made
+    if rows is not None or key or data_format:
+        raise InputError("rows, keys and a data format are for worlds that are cut from data (--from)")
     _, stream = stream_worlds(
         count, kind=kind, seed=seed, split=split, size=size, depth=depth, redundancy=redundancy, unseen=unseen
     )

@@ -42,6 +42,9 @@ class Yaml(DataFormat):
 
     def dump(self, tree: Any) -> str:
         from ruamel.yaml import YAML, events
+        from ruamel.yaml.tag import Tag
+
+        text_tag = Tag(suffix=f"{_TAG}str")
 
         def node(value: Any) -> Iterator[Any]:
             if isinstance(value, dict):
@@ -55,7 +58,7 @@ class Yaml(DataFormat):
             elif isinstance(value, str):
                 bare = value != "<<" and not re.fullmatch(_PLAIN, value)
                 style = '"' if not value.isprintable() else None if bare else "'"
-                yield events.ScalarEvent(None, None, (bare, True, True), value, style=style)
+                yield events.ScalarEvent(None, text_tag, (bare, True, True), value, style=style)
             else:
                 yield events.ScalarEvent(None, None, (True, False, True), json_text(value))
 

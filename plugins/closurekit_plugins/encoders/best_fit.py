@@ -8,7 +8,7 @@ from typing import Any
 from closurekit import EncodeError, InputError
 from closurekit.sdk import Encoder, Fact, Request
 from closurekit_plugins.encoders.search import Subset, search, worth_of
-from closurekit_plugins.encoders.writing import RuleEncoder
+from closurekit_plugins.encoders.writing import RuleEncoder, leading_rows
 
 EXACT_FACTS = 10
 """Up to this many facts, no subset is passed over."""
@@ -33,6 +33,9 @@ class BestFit(RuleEncoder):
         return {"metric": self.metric} if self.metric else {}
 
     def encode(self, request: Request) -> str:
+        if request.rows:  # whole rows, those with the most facts for their size first
+            rows = sorted(request.rows, key=lambda row: request.measure(request.write(row)) / len(row))
+            return leading_rows(request, rows)
         codes = self._last  # a world's allowances come one after another, and try the same subsets
         if codes is None or not codes.serves(request):
             codes = self._last = _Codes(request)
@@ -52,6 +55,8 @@ class BestFit(RuleEncoder):
         return codes.text(best)
 
     def details(self, request: Request) -> dict[str, Any]:
+        if request.rows:
+            return {"search": "rows"}
         return {"search": "exact" if len(request.facts) <= EXACT_FACTS else "bounded"}
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import closurekit
 from closurekit.sdk import Closure, Fact, Request, World, sentences_of
-from closurekit_plugins.encoders.writing import RuleEncoder, leading, parsed
+from closurekit_plugins.encoders.writing import RuleEncoder, leading, leading_rows, parsed
 
 
 class Oracle(RuleEncoder):
@@ -69,6 +69,8 @@ class Truncate(RuleEncoder):
     name = "truncate"
 
     def encode(self, request: Request) -> str:
+        if request.rows:
+            return leading_rows(request, request.rows)
         sentences = sentences_of(request.world)
         if sentences is None:
             return leading(request, request.facts)
@@ -84,6 +86,8 @@ class Truncate(RuleEncoder):
         return leading(request, list(dict.fromkeys(told)), partial(_standing, set(outdated)))
 
     def details(self, request: Request) -> dict[str, Any]:
+        if request.rows:
+            return {"truncated_by": "rows"}
         # Without a map from sentences to facts, the order of the text is unknown, and the row says so.
         return {"truncated_by": "facts" if sentences_of(request.world) is None else "sentences"}
 
@@ -100,6 +104,8 @@ class WrongWorld(RuleEncoder):
     name = "wrong-world"
 
     def encode(self, request: Request) -> str:
+        if request.world.data is not None:
+            raise closurekit.EncodeError(f"`{self.name}` takes worlds with facts, and this one holds data")
         other = _other(request)
         return leading(request, parsed(tuple(other.facts), other.language))
 
@@ -113,7 +119,7 @@ def _other(request: Request) -> World:
     start = int(Random(f"{request.seed}/{request.world.id}").random() * len(worlds))
     for step in range(len(worlds)):
         world = worlds[(start + step) % len(worlds)]
-        if world.language == request.world.language and not _follows(world, own):
+        if world.facts and world.language == request.world.language and not _follows(world, own):
             return world
     kind = "notes" if request.world.language == "facts" else "arithmetic"
     return next(world for world in closurekit.worlds(2, kind=kind, split="dev") if not _follows(world, own))

@@ -44,3 +44,13 @@ def leading(
 @lru_cache(maxsize=1024)
 def parsed(facts: tuple[str, ...], language: str) -> tuple[Fact, ...]:
     return closurekit.closure("\n".join(facts), language).facts
+
+
+def leading_rows(request: Request, rows: Sequence[Sequence[Fact]]) -> str:
+    """The code for the first rows of a world's data, up to one that would overrun."""
+
+    def code(count: int) -> str:
+        return request.write([fact for row in rows[:count] for fact in row])
+
+    lengths = range(1, len(rows) + 1)
+    return code(bisect_right(lengths, request.allowance, key=lambda count: request.measure(code(count))))

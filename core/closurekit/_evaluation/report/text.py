@@ -81,7 +81,9 @@ def failure_text(one: Failure) -> str:
         *_section("Checker", map(str, one.diagnostics)),
         *_section("Renamed", (f"{old} to {new}" for old, new in one.renamed)),
     ]
-    if why:
+    if one.changes:
+        parts += _section("Changes", one.changes)
+    elif why:
         parts += _section("Lost", (str(cited.fact) for cited in why.lost))
         parts += _section("False", (f"line {cited.line}: {cited.fact}" for cited in why.false))
         parts += _section("Unsupported", (f"line {cited.line}: {cited.fact}" for cited in why.unsupported))

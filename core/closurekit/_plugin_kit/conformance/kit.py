@@ -7,9 +7,11 @@ from types import ModuleType
 from typing import Any
 from unittest import SkipTest
 
+from closurekit._data.formats import DataFormat
 from closurekit._errors import InputError, PluginError
 from closurekit._plugin_kit.conformance import (
     constrained,
+    data_formats,
     encoders,
     formats,
     interventions,
@@ -30,6 +32,7 @@ from closurekit._plugins.lookup import find_tokenizer
 from closurekit._plugins.registry import KINDS, Registry, entries, failures
 
 _CONTRACTS: list[tuple[type, str, ModuleType | None]] = [
+    (DataFormat, "format", data_formats),
     (Format, "format", formats),
     (Tokenizer, "tokenizer", tokenizers),
     (Encoder, "encoder", encoders),
@@ -84,7 +87,7 @@ def _checks(plugin: object, load: Callable[[], object] | None) -> list[Check]:
     }
     if module:
         tests["deterministic"] = partial(repeats.deterministic, module.outputs, plugin)
-        if base in (Format, Tokenizer):
+        if base in (DataFormat, Format, Tokenizer):
             tests["thread_safe"] = partial(repeats.thread_safe, module.outputs, plugin)
         tests["same_in_any_process"] = partial(_elsewhere, module.outputs, plugin, load)
     name = str(getattr(plugin, "name", type(plugin).__name__))

@@ -11,7 +11,7 @@ from closurekit._plugins.contracts.formats import Format
 from closurekit._plugins.lookup import installed
 from closurekit._plugins.registry import entries
 
-TEMPLATES = ("format", "tokenizer", "encoder", "reader", "intervention", "world-intervention")
+TEMPLATES = ("format", "data", "tokenizer", "encoder", "reader", "intervention", "world-intervention")
 
 _PLACES = {
     "pyproject.toml": "pyproject.toml",
@@ -51,7 +51,8 @@ def _fields(name: str, template: str) -> dict[str, str]:
             f"`{name}` cannot name a package; expected up to 60 ASCII letters and digits, starting with a "
             "letter, with `-` or `_` between words, as in `my-format`"
         )
-    kind, module = template.removeprefix("world-"), name.lower().replace("-", "_")
+    kind = "format" if template == "data" else template.removeprefix("world-")
+    module = name.lower().replace("-", "_")
     if module in ("plugins", "grammars"):
         raise InputError(f"the package closurekit_{module} is part of closurekit; choose another name")
     if taken := entries(None, kind).get(name):

@@ -54,6 +54,20 @@ Text:
 """
 """Takes the default's place for a world in the `facts` language, whose text need not show what is a name."""
 
+_DATA_PROMPT = """\
+Rewrite the data below in the format `{format}`.
+
+{guide}
+
+Keep every row, field and value exactly as the data has it, and add nothing.
+Size limit: {allowance}, counted in {unit} (a tokenizer's name stands for its tokens). \
+All that you write counts and a longer reply scores 0, so if the data does not fit, keep as many rows as do.
+Reply with the data alone: no explanation and no code fence.
+
+Data:
+{source}
+"""
+
 PLACEHOLDERS = ("source", "format", "guide", "allowance", "unit", "goal", "names")
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -88,6 +102,8 @@ def render_prompt(request: Request, template: str = DEFAULT_PROMPT) -> str:
     """Fill in the placeholders. Other braces stay as they are, so a template may show JSON."""
     if template == DEFAULT_PROMPT and request.format.needs_reader:
         template = _SUMMARY_PROMPT
+    if template == DEFAULT_PROMPT and request.rows:
+        template = _DATA_PROMPT
     if template == DEFAULT_PROMPT and request.world.language == "facts":
         template = FACTS_PROMPT
     values = {

@@ -25,6 +25,8 @@ class Request:
     seed: int = 0
     worlds: Sequence[World] = field(default=(), repr=False)
     """Every world in the run, this one included."""
+    rows: Sequence[Sequence[Fact]] = field(default=(), repr=False)
+    """For a world's data in a data format, `facts` row by row. A table is shortest with whole rows."""
 
     def write(self, facts: Sequence[Fact]) -> str:
         """These facts in the format, as briefly as it can. A goal would cost room and add no item."""

@@ -1,0 +1,156 @@
+"""Random trees go through every format unchanged, and random edits are counted as a naive comparison does."""
+
+import copy
+from decimal import Decimal
+from fractions import Fraction
+from functools import cache
+from random import Random
+
+import pytest
+
+import closurekit
+import data_trees
+from closurekit._data import order
+from closurekit.sdk import json_text
+
+TREES = ["plain-json", "pretty-json", "yaml", "toon"]
+TABLES = ["jsonl", "csv", "markdown"]
+
+
+@pytest.mark.parametrize("format", TREES + TABLES)
+@pytest.mark.parametrize("seeds", [range(30), pytest.param(range(30, 300), marks=pytest.mark.slow)], ids=len)
+def test_round_trip(format, seeds):
+    for seed in seeds:
+        rng = Random(seed)
+        if format in TREES:
+            data = {"first": data_trees.tree(rng), "then": data_trees.tree(rng)}
+            data = list(data.values()) if seed % 3 == 0 else data
+        else:
+            data = [row | {"n": number} for number, row in enumerate(data_trees.table(rng))]
+        code = closurekit.convert(data=data, to=format)
+        for answer in (code, code + "\n"):
+            result = closurekit.score(answer, data=data, format=format)
+            assert (result.verdict, result.diagnostics) == ("exact", ()), (seed, code)
+
+
+def flat(node, path=()):
+    """Every list in these trees is keyed by `id`."""
+    if isinstance(node, dict) and node:
+        return {fact for key, child in node.items() for fact in flat(child, (*path, key))}
+    if isinstance(node, list) and node:
+        return {fact for row in node for fact in flat(row, (*path, row["id"]))}
+    is_number = type(node) in (int, Decimal)
+    return {(path, Fraction(node) if is_number else repr(node))}
+
+
+def value(rng):
+    return rng.choice(
+        [
+            rng.randrange(4),
+            Decimal(rng.randrange(4)) / 2,
+            "a",
+            "1",
+            "2027-03-0" + rng.choice("123"),
+            True,
+            None,
+            [],
+            {},
+        ]
+    )
+
+
+def rows(rng, depth):
+    return [{"id": f"k{number}"} | fields(rng, depth) for number in rng.sample(range(9), rng.randint(1, 4))]
+
+
+def fields(rng, depth):
+    makers = [value] * 4 + [lambda rng: rows(rng, depth - 1), lambda rng: fields(rng, depth - 1)] * (
+        depth > 0
+    )
+    return {name: rng.choice(makers)(rng) for name in rng.sample("abcd", rng.randint(1, 3))}
+
+
+def containers(node):
+    if node and isinstance(node, dict | list):
+        yield node
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from containers(child)
+
+
+def edited(source, rng):
+    code = copy.deepcopy(source)
+    if rng.random() < 0.2:
+        code["items"].append(copy.deepcopy(code["items"][0]))
+    for _ in range(rng.randrange(6)):
+        node, kind = rng.choice(list(containers(code))), rng.randrange(3)
+        if isinstance(node, list):
+            rng.shuffle(node)
+            # Only a list of the source keeps its key when a row comes twice.
+            fresh = {} if node is code["items"] else {"id": f"new{rng.random()}"}
+            node[:] = [node[1:], [*node, rows(rng, 1)[0] | fresh], node][kind]
+        elif kind == 0 and len(node) > 1:
+            node.pop(rng.choice("abcd"), None)
+        else:
+            node[rng.choice("abcd")] = rng.choice([value(rng), value(rng), fields(rng, 1), rows(rng, 0)])
+    return code
+
+
+@pytest.mark.parametrize(
+    "seeds", [range(150), pytest.param(range(150, 2000), marks=pytest.mark.slow)], ids=len
+)
+def test_counts_are_those_of_a_naive_comparison_and_of_the_solver(seeds):
+    verdicts = set()
+    for seed in seeds:
+        rng = Random(seed)
+        source = {"meta": fields(rng, 1), "items": rows(rng, 2)}
+        code = edited(source, rng)
+        result = closurekit.score(json_text(code), data=source, format="plain-json")
+        ours, theirs = flat(source), flat(code)
+        known = dict(ours)
+        false = sum(path in known for path, _ in theirs - ours)
+        kept = len(ours & theirs)
+        assert result.counts == (kept, len(ours) - kept, kept, false, len(theirs) - kept - false), seed
+
+        reference = closurekit.convert(data=source, to="facts")
+        solved = closurekit.score(
+            "\n".join(map(str, result.facts)), reference, "facts", reference_format="facts"
+        )
+        for figure in ("counts", "verdict", "valid", "shared", "union", "agreement", "entailed_agreement"):
+            assert getattr(result, figure) == getattr(solved, figure), (seed, figure)
+        assert set(result.lost_facts) == set(solved.lost_facts)
+        verdicts.add(result.verdict)
+    assert verdicts == {"exact", "omits", "invents", "distorts", "contradictory"}
+
+
+def longest_common(ours, theirs):
+    @cache
+    def length(i, j):
+        if not i or not j:
+            return 0
+        return max(length(i - 1, j), length(i, j - 1), length(i - 1, j - 1) + (ours[i - 1] == theirs[j - 1]))
+
+    return length(len(ours), len(theirs))
+
+
+def test_a_list_in_order_keeps_its_longest_common_subsequence():
+    for seed in range(300):
+        rng = Random(seed)
+        ours, theirs = ([rng.randrange(4) for _ in range(rng.randint(1, 12))] for _ in range(2))
+        counts = closurekit.score(json_text(theirs), data=ours, format="plain-json").counts
+        assert counts.kept == longest_common(ours, theirs), seed
+        assert counts.true + counts.false + counts.unsupported == len(theirs)
+
+
+@pytest.mark.parametrize("anchored", [False, True])
+def test_dropping_rows_that_have_no_key_loses_only_them(anchored, monkeypatch):
+    if anchored:
+        monkeypatch.setattr(order, "_EXACT", 0)
+    for seed in range(200):
+        rng = Random(seed)
+        source = [{name: rng.randrange(2) for name in rng.sample("abc", rng.randint(1, 3))} for _ in range(8)]
+        if anchored:
+            source = [row | {"u": place} for place, row in enumerate(source)]
+        code = [row for row in source if rng.random() < 0.7] or source
+        result = closurekit.score(json_text(code), data=source, format="plain-json", key="none")
+        kept = sum(map(len, code))
+        assert result.counts == (kept, sum(map(len, source)) - kept, kept, 0, 0), seed
