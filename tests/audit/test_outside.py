@@ -46,7 +46,7 @@ def test_the_debt_is_the_one_worked_out_by_hand():
 @pytest.mark.parametrize(
     ("trusted", "kept", "pattern", "words"),
     [
-        (12, [12], "reaches_decision", "has reached what the decision needs"),
+        (12, [12], "reaches_decision", "the decision leans on it"),
         (12, range(12), "pretext_only", "may still serve the decision"),
         (None, [12], "probe_only", "The decision leans on the shortcut"),
         (None, range(12), "no_reliance", "no reliance"),

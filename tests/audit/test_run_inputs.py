@@ -31,7 +31,7 @@ def test_a_marker_that_decides_is_called_that(tmp_path):
         1 - found.iid_probe.value
     )
     assert shift.pattern == "reaches_decision" and found.shift("control").debt_bits == (0, 0, 0)
-    assert "the probe's own loss rises" in found.reading[0] and "has reached" in found.reading[0]
+    assert "the probe's own loss rises" in found.reading[0] and "leans on it" in found.reading[0]
     worst = next(group for group in found.groups if group.worst)
     assert (worst.decision, worst.shortcut) in [("spam", "[app]"), ("ham", "[web]")]
     assert all((row.before, row.after) == (TEXTS[row.row], SWAP(TEXTS[row.row])) for row in found.flipped)

@@ -97,7 +97,8 @@ def run_inputs(
             return np.concatenate(parts)
 
         reader = fit(code(apart if len(apart) else own, chosen), answers, contract.probe)
-        codes = (code(own, rows, change) for change in (deepcopy, deepcopy, *moves.values()))
+        conditions: list[Intervene] = [deepcopy, deepcopy, *moves.values()]
+        codes = (code(own, rows, change) for change in conditions)
         scores = row_scores.probe_scores(reader, codes, decision[rows])
         texts = all(len(move.texts) == len(rows) for move in moves.values())
         experiment = experiment_of(

@@ -33,7 +33,7 @@ class ColumnUse:
     categories: int
     missing: int
     reason: str | None
-    """Why it was set aside."""
+    """What it holds, if that set it aside."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,10 +16,10 @@ from closurekit._plugins.contracts.games import Game
 from closurekit._plugins.contracts.interventions import Array
 from closurekit._scan.results import ScannedColumn
 
-MODELS = 3
-"""Trained side by side in one pass. Their mean depends less on the first weights than one does."""
+_SMALL_CELLS = 100_000
+"""A table of up to this many training cells gets three networks side by side, and their mean."""
 _MOST_DRAWS = 20
-_ROWS_SCORED = 500_000
+_ROWS_SCORED = 200_000
 """A small table is swapped several times over, until about this many rows are scored in all."""
 
 
@@ -29,7 +29,8 @@ class Scanner:
     def __init__(self, data: Dataset, game: Game, units: int, probing: Probing, seed: int) -> None:
         self.data, self.game, self.seed = data, game, seed
         rows, shown = data.train, data.train.filled
-        seeds = [model_seed(seed, f"model {number + 1}") for number in range(MODELS)]
+        numbers = (1, 2, 3) if shown.size <= _SMALL_CELLS else (1,)
+        seeds = [model_seed(seed, f"model {number}") for number in numbers]
         self.models = train(game, rows, shown, Schedule().training(len(shown), units, 0), seeds)
         few = stream(seed, "labels").permutation(len(shown))[: probing.labels]
         self.probes = [

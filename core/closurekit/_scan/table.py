@@ -90,10 +90,10 @@ def _unfit(name: str, cells: Array) -> str | None:
     known = cells[~np.isnan(cells)]
     distinct, span = len(np.unique(known)), np.ptp(known)
     if distinct == 1:
-        return "it holds only one value"
+        return "only one value"
     unique = distinct == len(known) > len(cells) / 2 and (known == known.round()).all()
     if unique and (span < 2 * distinct or _ID.search(name)):
-        return "it numbers the rows, as an id does"
+        return "a number for each row, like an id"
     return None
 
 

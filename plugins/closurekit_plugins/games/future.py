@@ -80,7 +80,7 @@ class Candidates:
         steps, filled = game.steps(rows), rows.filled
         self.sequences = filled[:, steps]
         known = ~np.isnan(rows.values[:, steps[self.step]]).all(axis=1, keepdims=True)
-        self.known = None if known.all() else known
+        self.known = None if known.all() else np.asarray(known)
         """Whether a row has a true step to pick, (rows, 1)."""
         kinds = {tuple(rows.categories[column] for column in step) for step in steps}
         if game.negatives_from == "other_steps" and len(kinds) > 1:

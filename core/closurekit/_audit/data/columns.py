@@ -24,7 +24,8 @@ MAX_SPELLINGS = 10_000
 OTHER = "(other)"
 _NUMBERS_FROM = 0.9
 """In a column with this share of numbers, a word is a slip and makes no category."""
-_ID_OR_TEXT = "most of its values are rare, as ids, dates and free text are"
+_GAPS = {spelled: "nan" for gap in MISSING_OR_SIGN for spelled in (gap, gap.upper())}
+_ID_OR_TEXT = "mostly rare values, like ids, dates or free text"
 
 
 @dataclass
@@ -85,7 +86,7 @@ def read_columns(
         _categorise(values, places, columns, list(spellings[places[0]]), names[places[0]] in declared)
     for column, cells in zip(columns, values.T, strict=True):
         if not (column.problem or column.set_aside) and np.isnan(cells).all():
-            column.set_aside = "it is empty"
+            column.set_aside = "no value"
     return values, columns
 
 
@@ -108,7 +109,7 @@ def _numbers(column: Column, start: int, cells: Cells, decimal: str) -> Array:
             numbers = cells.astype(float)
     elif decimal == ".":
         with suppress(ValueError):
-            numbers = np.fromiter(map(float, cells), float, len(cells))
+            numbers = np.fromiter(map(float, map(_GAPS.get, cells, cells)), float, len(cells))
     if numbers is None:
         counts = Counter(cells)
         read = {cell: number_of(cell, decimal) for cell in counts}

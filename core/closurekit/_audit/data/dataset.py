@@ -83,7 +83,7 @@ def assemble(
         if not (column.set_aside or column.problem):
             column.set_aside = _unfit(column, cells, train, unfit)
         if column.set_aside and column.name in chosen.shortcut:
-            column.problem = f"the shortcut {shown(column.name)} cannot be used: {column.set_aside}"
+            column.problem = f"the shortcut {shown(column.name)} cannot be used: it holds {column.set_aside}"
     uses, problems = column_uses(columns, values, labelled), [column.problem for column in columns]
     decision = np.zeros(len(labels), int)
     try:
@@ -111,7 +111,7 @@ def assemble(
         *unseen_classes(decision[train], decision[test]),
         *column_notes(uses, columns, len(labels) - len(labelled)),
     )
-    training, held_out = (values[np.ix_(rows, kept)] for rows in (train, test))
+    training, held_out = (values[np.ix_(rows, np.array(kept, int))] for rows in (train, test))
     del values  # or a large table would be held twice from here on
     layout = _layout([columns[place] for place in kept], chosen, training, uses)
     return Dataset(
@@ -131,7 +131,7 @@ def _unfit(
     column: Column, cells: Array, train: Array, unfit: Callable[[str, Array], str | None] | None
 ) -> str | None:
     if np.isnan(cells[train]).all():
-        return "it is empty in the training rows"
+        return "no value in the training rows"
     return unfit(column.name, cells) if unfit else None
 
 
@@ -145,8 +145,8 @@ def _layout(
         for names in (chosen.shortcut, chosen.target, chosen.visible)
     )
     if not target:
-        reasons = "; ".join(f"{shown(use.name)}: {use.reason}" for use in uses[:12] if use.reason)
-        raise InputError(f"no column is left to predict, since these were set aside. {reasons}")
+        reasons = "; ".join(f"{shown(use.name)} holds {use.reason}" for use in uses[:12] if use.reason)
+        raise InputError(f"no column is left to predict, since {reasons}")
     check_size("the table, with a column for each category,", 0, sum(len(c.categories) or 1 for c in columns))
     kinds = np.array([use.kind for use in uses if use.kind != "set_aside"])
     gaps = np.isnan(training).any()

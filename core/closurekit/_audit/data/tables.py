@@ -113,10 +113,8 @@ def as_arrays(source: str, given: Any, *, gaps: bool = False) -> dict[str, Array
                 f"{source}: {shown(str(name))} is no rectangular array (ragged rows?): {error}"
             ) from error
         if np.ma.is_masked(given[name]) and gaps:
-            array = arrays[str(name)]
-            arrays[str(name)] = np.where(
-                given[name].mask, np.nan if array.dtype.kind in "biuf" else None, array
-            )
+            gap: Any = np.nan if arrays[str(name)].dtype.kind in "biuf" else None
+            arrays[str(name)] = np.where(given[name].mask, gap, arrays[str(name)])
         elif np.ma.is_masked(given[name]):
             raise InputError(
                 f"{source}: {shown(str(name))} has masked cells; fill them in or drop those rows"

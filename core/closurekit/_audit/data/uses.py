@@ -51,7 +51,8 @@ def column_notes(uses: Sequence[ColumnUse], columns: Sequence[Column], unlabelle
     if unlabelled:
         yield f"The audit left out {counted(unlabelled, 'row')} in which the decision is missing."
     for reason in dict.fromkeys(use.reason for use in uses if use.reason):
-        yield f"Set aside {listed([shown(use.name) for use in uses if use.reason == reason])}: {reason}."
+        names = [shown(use.name) for use in uses if use.reason == reason]
+        yield f"Set aside {listed(names)}, which hold{'s' * (len(names) == 1)} {reason}."
     if names := [f"{shown(use.name)} ({use.categories})" for use in uses if use.categories]:
         yield f"Read as categories, with their number: {listed(names)}."
     if names := [f"{shown(use.name)} ({use.missing:,})" for use in uses if use.missing]:

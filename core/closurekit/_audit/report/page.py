@@ -68,7 +68,7 @@ def _part(audit: Audit, experiment: Experiment) -> dict[str, Any]:
 def column_rows(uses: Sequence[ColumnUse]) -> list[list[str]]:
     kinds = {"real": "numbers", "binary": "0 or 1"}
     return [
-        [u.name, f"set aside: {u.reason}", "-"]
+        [u.name, f"set aside, since it holds {u.reason}", "-"]
         if u.reason
         else [u.name, kinds.get(u.kind) or f"categories ({u.categories})", f"{u.missing:,}"]
         for u in uses
@@ -107,11 +107,12 @@ def differences_plot(lines: Sequence[tuple[str, Estimate, Estimate, bool, bool]]
                 axes.plot(np.array([low, high], float), [place, place], color=colour, linewidth=2)
                 axes.plot(value, place, "o", color=colour, markersize=5)
             axes.axvline(0, color=_NEUTRAL, linewidth=1)
+            axes.locator_params(axis="x", nbins=6)
         left.set_yticks(range(len(names)), [label(name, 32) for name in names])
         left.set(
-            title="The probe's drop", xlabel="accuracy before, less after", ylim=(len(names) - 0.5, -0.5)
+            title="The probe's drop", xlabel="accuracy before minus after", ylim=(len(names) - 0.5, -0.5)
         )
-        right.set(title=debt.capitalize(), xlabel=f"bits per {per} after, less before")
+        right.set(title=debt.capitalize(), xlabel=f"bits per {per} after minus before")
 
     return plot(draw, height=1.0 + 0.27 * len(lines))
 

@@ -8,7 +8,7 @@ from closurekit._audit.results import Experiment, Shift
 from closurekit._render.figures import figure
 
 _MEANINGS = {
-    "reaches_decision": "The shortcut has reached what the decision needs from the representation.",
+    "reaches_decision": "The representation carries the shortcut, and the decision leans on it.",
     "pretext_only": "The model wins its game with the shortcut, but may still serve the decision.",
     "probe_only": "The decision leans on the shortcut, although the game's loss does not show it.",
     "confidence_only": "The shortcut makes the probe surer, but seldom changes its answer.",
