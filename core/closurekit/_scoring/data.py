@@ -162,9 +162,8 @@ def data_figures(source: Source, explain: bool, decoded: Decoded) -> tuple[Agree
         return _agreement(source, found, counts)._replace(verdict="unscored"), fields
     if explain:
         parts = (found.lost, found.false, found.unsupported)
-        fields["explanation"] = Explanation(
-            *(tuple(Cited(fact_of(*leaf), None) for leaf in part) for part in parts)
-        )
+        lost, false, unsupported = (tuple(Cited(fact_of(*leaf), None) for leaf in part) for part in parts)
+        fields["explanation"] = Explanation(lost, false, unsupported)
         fields["changes"] = change_lines(found)
     return _agreement(source, found, counts), fields
 

@@ -90,7 +90,7 @@ def _power(base: Rational, exponent: Rational, at: int, limits: Limits) -> Ratio
     if not base and exponent <= 0:
         raise Problem("division-by-zero", "this power of 0 has no value; expected an exponent over 0", at)
     largest = max(abs(base.numerator), base.denominator)
-    if (largest.bit_length() - 1) * abs(exponent) > limits._ceiling.bit_length():
+    if (largest.bit_length() - 1) * abs(exponent.numerator) > limits._ceiling.bit_length():
         raise LimitExceeded(limits, "computed_digits", at)
     power = _bounded(Fraction(base) ** exponent.numerator, limits)
     if work := active_work.get():  # a few characters can ask for thousands of digits

@@ -77,7 +77,7 @@ def _rounds(exact: Fraction, written: str) -> bool:
     """Whether `written` is a decimal that rounding or cutting off `exact` gives."""
     if not _DECIMAL.fullmatch(written.removeprefix("-")):
         return False
-    scale = 10 ** len(written.partition(".")[2])
+    scale: int = 10 ** len(written.partition(".")[2])
     digits = _number(written) * scale
     return abs(exact * scale - digits) <= Fraction(1, 2) or trunc(exact * scale) == digits
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 from itertools import pairwise
 
 from closurekit._facts.limits import LimitExceeded, active_limits
@@ -72,7 +71,7 @@ class _RowReader:
             name, link, value, after = tokens[place - 1 : place + 3]
             is_label = value.names and after.text in ("=", ":", "is")  # `x: y = 5`, or the ratio `x:y = 5`
             if link.text in (":", "is") and name.text in self._names and not is_label:
-                tokens[place] = replace(link, kind="equals")
+                tokens[place] = link._replace(kind="equals")
         return tokens
 
     def equations(self) -> Iterator[FoundEquation]:

@@ -127,6 +127,8 @@ _NUMBERS = _compiled(
     # Square brackets group a sum. Around anything else they may be an index or a citation.
     (r"\[(?=[^\[\]]*[-+=])([^\[\]]*+)\]", r"(\1)"),
 )  # fmt: skip
+# A row without any of these is left alone by every rewrite, and most rows have none.
+_MAY_HOLD_MARKUP = re.compile(r"[^A-Za-z0-9 =+\-/().,:;?!%^]|[0-9][, ][0-9]|://|Rs|USD")
 _BRACES = re.compile(r"\\(frac|boxed|fbox|mathbf|boldsymbol|underline|textbf|text)\s*+\{|\}\s*+\{|[{}]")
 
 
@@ -134,8 +136,9 @@ def plain(row: str, displayed: bool) -> str:
     """The row without its markup. `displayed` says that it lies inside displayed maths."""
     if not row.isascii():
         row = _rewritten(unicodedata.normalize("NFC", row).translate(_CHARACTERS), _UNICODE)
-    row = _rewritten(_rewritten(_rewritten(row, _DELIMITERS), _LATEX), _NUMBERS)
-    return "⟦" * displayed + _without_braces(row)
+    if _MAY_HOLD_MARKUP.search(row):
+        row = _without_braces(_rewritten(_rewritten(_rewritten(row, _DELIMITERS), _LATEX), _NUMBERS))
+    return "⟦" * displayed + row
 
 
 def _rewritten(row: str, rewrites: _Rewrites) -> str:

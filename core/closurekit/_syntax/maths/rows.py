@@ -54,10 +54,11 @@ def rows(answer: str, holding: re.Pattern[str]) -> Iterator[Row]:
         if has_table and text.startswith("|"):
             text = text.replace("|", " | ")
         text = plain(text, displayed)
-        numbers.update(int(n) for one in _NUMBERED.finditer(text) if (n := one["number"] or "").isdigit())
-        found.append(Row(text, at))
-    for text, at in found:
-        yield Row(_NUMBERED.sub(lambda match: _unnumbered(match, numbers), text), at)
+        labels = [one["number"] or "" for one in _NUMBERED.finditer(text)]
+        numbers.update(map(int, filter(str.isdigit, labels)))
+        found.append((text, at, labels))
+    for text, at, labels in found:
+        yield Row(_NUMBERED.sub(lambda match: _unnumbered(match, numbers), text) if labels else text, at)
 
 
 def _unnumbered(match: re.Match[str], numbers: set[int]) -> str:

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from itertools import islice, pairwise
+from typing import NamedTuple
 
 from closurekit._facts.limits import LimitExceeded, active_limits
 from closurekit._syntax.maths import words
@@ -33,8 +33,7 @@ _LETTER = re.compile(rf"[^\W\d_{_HAN}](?:[0-9]*+|_\w++)")
 OPERANDS = frozenset({"number", "letter", "word", "group"})
 
 
-@dataclass(frozen=True, slots=True)
-class Token:
+class Token(NamedTuple):
     """A `letter` is a name such as `x` or `x_1`. A `word` may be a name or English, and `prose` is no name.
 
     A `group` is an expression in brackets, an `edge` a delimiter, and a `stop` punctuation.
@@ -87,15 +86,15 @@ def in_context(tokens: list[Token], is_name: Callable[[str], bool]) -> list[Toke
             is_english = token.lower in _ENGLISH and after.kind != "equals"
             is_english |= _is_ordinal(before, token)
             if (is_english and not is_name(token.text)) or _is_product(token, is_name):
-                token = replace(token, kind="prose")
+                token = token._replace(kind="prose")
         elif token.text in ("x", "X") and _is_times(before, token, after):
             token = Token("operator", "*")
         elif token.text in ("a", "A", "I") and after.kind == "word" and after.lower not in words.CONTINUING:
-            token = replace(token, kind="prose")
+            token = token._replace(kind="prose")
         elif token.text in ("-", "–"):
             token = _dash(before, token, after, is_name)
         elif token.text == "—" and after.kind in ("word", "prose", "edge"):
-            token = replace(token, kind="stop")
+            token = token._replace(kind="stop")
         found.append(token)
     return [*found, END]
 
@@ -132,12 +131,16 @@ def _dash(before: Token, dash: Token, after: Token, is_name: Callable[[str], boo
     if not dash.gap and not after.gap and before.kind in (*OPERANDS, "prose"):
         hyphen = any(one.kind in ("word", "prose") for one in pair) and after.kind != "open"
         if hyphen and not all(one.kind == "number" or is_name(one.text) for one in pair):
-            return replace(dash, kind="other")
+            return dash._replace(kind="other")
         if dash.text == "–" and before.kind == after.kind == "number":
-            return replace(dash, kind="other")
-    elif dash.gap and after.gap and (before.kind == "prose" or after.lower in _ENGLISH | words.REMARKING):
+            return dash._replace(kind="other")
+    elif (
+        dash.gap
+        and after.gap
+        and (before.kind == "prose" or after.lower in _ENGLISH or after.lower in words.REMARKING)
+    ):
         starts_remark = before.kind != "prose" and after.lower in words.REMARKING
-        return replace(dash, kind="stop" if starts_remark else "other")
+        return dash._replace(kind="stop" if starts_remark else "other")
     elif dash.text == "–" and before.kind == "word" != after.kind and not is_name(before.text):
-        return replace(dash, kind="other")
-    return replace(dash, text="-")
+        return dash._replace(kind="other")
+    return dash._replace(text="-")
