@@ -83,7 +83,8 @@ def _lost(reference: Closure, kept: list[Fact], candidates: list[Fact]) -> list[
     keys, written = {fact._key for fact in kept}, reference._written
     candidates = [fact for fact in candidates if fact._key not in keys]
     # Where each equation settles one more name, none follows from the others.
-    independent = not reference._system and sum(map(len, reference._solution)) == len(written)
+    values, forms = reference._solution
+    independent = not reference._system and len(values) + len(forms) == len(written)
     if not kept or not candidates or (independent and keys <= written.keys()):
         return candidates
     return _not_following(Closure(kept, reference._limits), candidates)

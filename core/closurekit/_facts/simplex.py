@@ -154,7 +154,7 @@ class Tableau:
             for other in changed:
                 heappush(suspects, other)
 
-    def _tighten(self, slack: int, work: Work) -> set[int]:
+    def _tighten(self, slack: int, work: Work) -> list[int]:
         """This row adds up slacks to at most 0, so each of them is 0. Return the rows that changed."""
         row = self._rows.pop(slack)
         zeros = _slacks(row)
@@ -170,7 +170,7 @@ class Tableau:
                     target[_DELTA] = shift
             changed |= holding
             work.spend(len(holding) + 1, 1)
-        return changed
+        return sorted(changed)
 
     def highest(self, terms: Row, work: Work) -> Bound | None:
         """The least upper bound of a sum of names, or None if it has none. This pivots, so use a copy."""

@@ -34,10 +34,9 @@ def read_reference(
             raise InputError("a reference is a text, or a list of facts that are each a text")
         reference = "\n".join(map(str, reference))
     if format is AFFINE or format is FACTS:
-        read = _read_short if len(reference) <= _SHORT else _read_long
+        decoded = (_read_short if len(reference) <= _SHORT else _read_long)(reference, format, limits, strict)
     else:  # A plugin's reading may depend on more than the text.
-        read = _read
-    decoded = read(reference, format, limits, strict)
+        decoded = _read(reference, format, limits, strict)
     if decoded.warnings:
         warn(f"the reference may be misread: {_placed(decoded.diagnostics[0])}")
     return decoded

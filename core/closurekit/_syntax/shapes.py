@@ -195,7 +195,7 @@ class _Sample:
                 sign = -sign if operator == "-" else sign
             elif operator in ("*", "/"):
                 pending = operator
-            else:
+            elif part is not None:
                 role = (pending or "*") if part.isdigit() else "name"
                 if (
                     (blank := self._operand(part)) is None
@@ -218,9 +218,10 @@ class _Sample:
         return place if plain and blank[0] == part else None
 
     def equation(self, tree: Tree[Any]) -> list[_Term] | None:
-        if len(tree.children) != 2 or not all(type(side) is Unevaluated for side in tree.children):
+        sides: list[Any] = tree.children
+        if len(sides) != 2 or not all(type(side) is Unevaluated for side in sides):
             return None
-        left, right = map(self._plan, tree.children)
+        left, right = map(self._plan, sides)
         if left != [(0, 1, None, None)] or right is None or self._blanks[0].start():
             return None
         return [*left, *((name, -sign, number, divisor) for name, sign, number, divisor in right)]

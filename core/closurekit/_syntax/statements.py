@@ -97,7 +97,7 @@ def read_statements(
     shapes = grammar._shapes if limits._least >= LONGEST else None
     for index, (at, source) in enumerate(statements):
         try:
-            tree = shapes and shapes.read(source, equation=equations)
+            tree = shapes.read(source, equation=equations) if shapes else None
             if type(tree) is Fact:
                 yield _new(Stated, (tree, at))
                 continue

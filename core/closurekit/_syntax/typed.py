@@ -103,5 +103,5 @@ def related(left: Expression, relation: str, right: Expression) -> Fact:
     constant = right.constant - left.constant
     fact = bounded_fact(terms, constant, left.name or right.name, relation)
     # The difference of two dates is a few days, and no date.
-    dated = _Dated in (type(left), type(right)) and abs(constant) >= _YEAR_1000
+    dated = _Dated in (type(left), type(right)) and not -_YEAR_1000 < constant < _YEAR_1000
     return fact._styled(DATED if dated else TYPED)
