@@ -31,3 +31,9 @@ def test_each_right_worked_answer_gives_facts_that_hold_together(shared_data):
     for answer in answers:
         result = closurekit.check(answer["code"], "chat")
         assert result.facts and result.valid, answer["id"]
+
+
+def test_reading_free_text_counts_as_work():
+    limits = closurekit.Limits(work=10_000)
+    assert closurekit.check("So x = 2.\n" * 10, "chat", limits=limits).valid
+    assert closurekit.check("So x = 2.\n" * 100, "chat", limits=limits).diagnostics[0].code == "limit"

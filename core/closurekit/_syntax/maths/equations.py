@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from itertools import pairwise
 
 from closurekit._facts.limits import LimitExceeded, active_limits
+from closurekit._facts.solver import Work
 from closurekit._syntax.maths import FoundEquation, words
 from closurekit._syntax.maths.ends import Ends
 from closurekit._syntax.maths.rows import rows
@@ -20,6 +21,9 @@ _CITED = re.compile(r"(?:[0-9]\*)?\([0-9]\)(?: - |[-+])(?:[0-9]\*)?\([0-9]\)")
 _RANGE = re.compile(r"[0-9.]++-[0-9.]++")
 _TIMES = re.compile(r"[0-9.]++\*([xX][0-9]++)(?:[xX][0-9]++)*+")
 
+# Reading free text takes about as long as this many steps of the solver.
+_STEPS_A_ROW, _STEPS_A_CHARACTER = 200, 20
+
 _LEFT = "its left side is in words, or may be part of a longer phrase"
 _RIGHT = "its right side is in words, or may be part of a longer phrase"
 
@@ -33,9 +37,11 @@ def equations_in(text: str, names: Collection[str], *, verbal: bool = False) -> 
     limits, known = active_limits.get(), frozenset(names)
     read: list[tuple[str, int, list[FoundEquation], set[str]]] = []
     used: set[str] = set()
+    work = Work(limits)
     for row, at in rows(text, _ANY_LINK if verbal else _EQUALS):
         if len(read) == limits.statements:
             raise LimitExceeded(limits, "statements", at)
+        work.spend(_STEPS_A_ROW + _STEPS_A_CHARACTER * len(row), 1)
         reader = _RowReader(row, at, known, verbal)
         read.append((row, at, list(reader.equations()), reader.asked))
         used |= reader.used
