@@ -125,7 +125,7 @@ def test_what_the_counts_already_know_changes_no_mistake(source, code):
 def test_fail_on(cli, code, failing):
     files = save("w", simple_worlds(1)), save("c", [row("w0", code)])
     others = ",".join({"lost", "false", "unsupported"} - set(failing))
-    assert cli("eval", *files, "-o", "out", "--fail-on", others).exit_code == 0
+    assert cli("eval", *files, "--fail-on", others).exit_code == 0
     for kind in failing:
         done = cli("eval", *files, "-o", "out", "--fail-on", kind)
         assert done.exit_code == 1 and f"1 {kind}" in done.stderr

@@ -27,9 +27,6 @@ if TYPE_CHECKING:
 
 _SHOWN = 20
 
-_output_option = click.option(
-    "-o", "--output", required=True, metavar="DIR", help="Write the scores, tables and report to this folder."
-)
 _scheduler_option = click.option(
     "--scheduler",
     metavar="ADDRESS",
@@ -41,13 +38,18 @@ _scheduler_option = click.option(
     "eval",
     epilog=example(
         "closurekit eval worlds.jsonl codes.jsonl -o results",
-        "closurekit eval worlds.jsonl codes.jsonl --budget 400 --fail-on false -o results",
+        "closurekit eval worlds.jsonl codes.jsonl --budget 400 --fail-on false",
         "closurekit eval worlds.jsonl answers.jsonl --format chat --align -o results",
     ),
 )
 @click.argument("worlds")
 @click.argument("codes", nargs=-1, required=True)
-@_output_option
+@click.option(
+    "-o",
+    "--output",
+    metavar="DIR",
+    help="Write the scores, the tables and the report to this folder. Without it, nothing is kept.",
+)
 @click.option("--format", help="Read a row's code in this format if the row names none.")
 @click.option(
     "--unit",
@@ -91,7 +93,12 @@ _scheduler_option = click.option(
 @json_option
 @plugin_option
 def eval_command(
-    worlds: str, codes: tuple[str, ...], output: str, fail_on: tuple[str, ...], as_json: bool, **options: Any
+    worlds: str,
+    codes: tuple[str, ...],
+    output: str | None,
+    fail_on: tuple[str, ...],
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Score saved codes, and write tables and a report.
 
@@ -99,7 +106,8 @@ def eval_command(
     of the shorter texts that were written for them, as `closurekit encode` writes them. Both are JSON Lines.
 
     A row that cannot be used is reported and left out, and makes the exit status 1. Under --fail-on, a
-    world that a system has no code for counts as lost. If a run is cut off, the same command resumes it.
+    world that a system has no code for counts as lost. If a run with -o is cut off, the same command
+    resumes it.
     """
     from closurekit._evaluation.evaluate import evaluate
 
@@ -107,7 +115,8 @@ def eval_command(
     _show(evaluation, output, as_json)
     found = _findings(evaluation, fail_on)
     if found:
-        say(f"Failed on facts: {', '.join(found)}. `closurekit failures` shows the codes.", note=True)
+        hint = " `closurekit failures` shows the codes." if output else ""
+        say(f"Failed on facts: {', '.join(found)}.{hint}", note=True)
     if found or evaluation.unusable:
         raise SystemExit(FINDING)
 
@@ -217,7 +226,7 @@ def _show_costs(result: "DataBench", output: str | None, as_json: bool) -> None:
         say("\nFor a report with a plot and a sample of each format, add -o DIR.", note=True)
 
 
-def _show(evaluation: "Evaluation", output: str, as_json: bool, *, by_format: bool = False) -> None:
+def _show(evaluation: "Evaluation", output: str | None, as_json: bool, *, by_format: bool = False) -> None:
     from closurekit._evaluation.report.text import evaluation_text
 
     for row in evaluation.unusable_rows[:_SHOWN]:
@@ -231,8 +240,9 @@ def _show(evaluation: "Evaluation", output: str, as_json: bool, *, by_format: bo
         if note not in text:
             say(f"note: {note}", note=True)
     if evaluation.unusable:
-        say(
-            f"Rows left out: {evaluation.unusable:,}, all listed in {Path(output, 'unusable.jsonl')}",
-            note=True,
-        )
-    say(f"Report: {Path(output, 'report.html')}", note=True)
+        where = "" if output is None else f", all listed in {Path(output, 'unusable.jsonl')}"
+        say(f"Rows left out: {evaluation.unusable:,}{where}", note=True)
+    if output is not None:
+        say(f"Report: {Path(output, 'report.html')}", note=True)
+    elif not as_json:
+        say("To keep the scores and get a report, add -o DIR.", note=True)
