@@ -127,11 +127,13 @@ def test_the_prompt_gives_the_names_of_notes_and_its_row_serves_the_reward():
     assert own["prompt"] == NOTES[0].source
 
 
+@pytest.mark.slow
 def test_a_served_model_takes_notes(server, tmp_path):
     options = {"encoder": "openai:m", "format": "facts", "ratios": [0.6], "base_url": server.url}
     assert closurekit.encode(NOTES[:1], output=tmp_path / "codes", **options).written == 1
 
 
+@pytest.mark.slow
 def test_read_asks_for_the_numbers_of_notes_and_not_for_its_dates(tmp_path):
     class Knowing(ModelEncoder):
         name = "knowing"
@@ -150,6 +152,7 @@ def test_read_asks_for_the_numbers_of_notes_and_not_for_its_dates(tmp_path):
     assert any("Only numbers were asked for" in note for note in result.notes)
 
 
+@pytest.mark.slow
 def test_bench_has_best_fit_serve_its_metric():
     options = {"count": 6, "units": "bytes", "formats": "affine", "encoders": ["best-fit", "shifted"]}
     (released, shifted), (counting, _) = (

@@ -53,6 +53,14 @@ def test_pythia_learns_in_a_few_steps(hub, splits, tmp_path):
         )
 
 
+@pytest.mark.slow
+def test_a_translator_learns_from_notes(model, tmp_path):
+    worlds, dev = (closurekit.worlds(8, kind="notes", split=split, size=1) for split in ("train", "dev"))
+    options = SHORT | {"format": "facts", "steps": 8, "ratios": [0.8], "prompt": "{names}\n{source}\n"}
+    result = closurekit.train(model, output=tmp_path, worlds=worlds, dev=dev, **options)
+    assert result.dev_bits < result.history[0].dev_bits
+
+
 def test_the_loss_falls(trained):
     assert [check.step for check in trained.history] == [0, 8, 16, 24]
     assert trained.history[-1].train_bits < trained.history[1].train_bits

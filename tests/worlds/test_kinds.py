@@ -58,6 +58,7 @@ def test_a_stored_file_opens_and_is_what_the_command_writes(cli, kind):
 
 
 @pytest.mark.parametrize(("kind", "size"), [("open", 3), ("notes", 1)])
+@pytest.mark.slow
 def test_splits_share_no_world_even_renamed_where_there_are_few_to_go_round(kind, size):
     def nameless(split, seed):
         worlds = made(150, kind=kind, split=split, seed=seed, size=size)
@@ -69,6 +70,7 @@ def test_splits_share_no_world_even_renamed_where_there_are_few_to_go_round(kind
 
 
 @pytest.mark.parametrize("kind", ["open", "notes"])
+@pytest.mark.slow
 def test_an_unseen_set_differs_from_the_plain_one_in_that_alone(kind):
     trained = {name for world in made(50, kind=kind, split="train") for name in closure_of(world).names}
     sets = (made(50, kind=kind, unseen=unseen) for unseen in ((), "names", "wordings"))
@@ -169,6 +171,7 @@ def test_no_name_or_value_is_a_word_of_a_message_and_no_two_sorts_share_a_name()
 
 
 @pytest.mark.parametrize("kind", ["open", "notes"])
+@pytest.mark.slow
 def test_the_complete_code_overruns_030_and_fits_060(kind):
     for world in made(150, kind=kind):
         assert 0.3 < len("\n".join(world.facts)) / len(world.core) <= 0.6
