@@ -11,6 +11,7 @@ from closurekit._facts.values import day_number
 from closurekit._io.exact_json import scalar_text
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
+_NUMERAL = re.compile(r"\s*+[-+−]?[.,]?[0-9][0-9.,\s]*+")
 _TRUTHS = {"true": True, "false": False}
 
 
@@ -88,6 +89,19 @@ def _typed(column: list[Tree], limits: Limits) -> list[Tree]:
         return values.get(node, node) if type(node) is str else node
 
     return list(map(rebuilt, column))
+
+
+def nearly_numbers(rows: list[dict[str, Tree]]) -> dict[str, str]:
+    """The columns of text that mostly look like numbers, each with a cell that is no JSON number."""
+    found = {}
+    for name in rows[0]:
+        cells = [cell for row in rows if type(cell := row.get(name)) is str]
+        odd = [cell for cell in cells if not _NUMBER.fullmatch(cell)]
+        # Leading zeros are the mark of a code, which is meant as text.
+        is_code = all(cell.isdigit() for cell in odd)
+        if not is_code and 2 * sum(bool(_NUMERAL.fullmatch(cell)) for cell in cells) > len(cells):
+            found[name] = odd[0]
+    return found
 
 
 def nested_like(row: dict[str, Tree], other: dict[str, Tree]) -> list[dict[str, Tree]]:

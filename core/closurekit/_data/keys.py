@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import partial
+from itertools import combinations
 from typing import NamedTuple, TypeAlias
 from unicodedata import normalize
 
@@ -16,6 +17,8 @@ from closurekit._syntax.diagnostics import quoted
 Row: TypeAlias = dict[str, Tree]
 
 NONE = "none"
+
+_TRIED = 8
 
 
 class Key(NamedTuple):
@@ -121,6 +124,17 @@ def _spellings(rows: Sequence[Row], fields: list[str], source: Sequence[Row] = (
 def _of_source(rows: Sequence[Row], fields: list[str]) -> list[str] | None:
     values = _spellings(rows, fields)
     return values if values and len(set(values)) == len(values) else None
+
+
+def key_of_two(rows: Sequence[Row]) -> str | None:
+    """Two of the first fields that tell the rows apart, where one alone does not. This is only advice."""
+    fields = [field for field in list(rows[0])[:_TRIED] if "," not in field and _spellings(rows, [field])]
+    if any(_of_source(rows, [field]) for field in fields):
+        return None
+    for pair in map(list, combinations(fields, 2)):
+        if _of_source(rows[:200], pair) and _of_source(rows, pair):
+            return ",".join(pair)
+    return None
 
 
 def _is_id(field: str) -> bool:

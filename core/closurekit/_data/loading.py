@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import islice
 from pathlib import PurePath
 
-from closurekit._data.cells import typed_by_column
+from closurekit._data.cells import nearly_numbers, typed_by_column
 from closurekit._data.formats import DataFormat, parse
 from closurekit._data.keys import checked_keys
 from closurekit._data.sources import Source, leaves
-from closurekit._data.trees import tidy
+from closurekit._data.trees import is_rows, tidy
 from closurekit._data.unwrapping import find_data
 from closurekit._errors import InputError, PluginError
 from closurekit._facts.limits import DEFAULT_LIMITS, LimitExceeded, Limits
@@ -105,7 +106,13 @@ def read_source(
     if format.typed:
         return Source(data.tree, True, checked_keys(key, data.tree), data.leaves, data.numbers, notes, text)
     source = source_of(typed_by_column(data.tree, limits), key, typed=False, limits=limits, name=name)
-    return Source(**vars(source) | {"notes": notes, "text": text})
+    if is_rows(source.tree) and (columns := nearly_numbers(source.tree)):
+        column, cell = next(iter(columns.items()))
+        others = f", and so are {len(columns) - 1} more" if len(columns) > 1 else ""
+        notes += (
+            f"in {name}, the column {quoted(column)} is text, as {quoted(cell)} is no JSON number{others}",
+        )
+    return replace(source, notes=notes, text=text)
 
 
 def source_of(

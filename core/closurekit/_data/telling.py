@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from shlex import quote
 
 from closurekit._data.compare import Change, Difference, Matched
-from closurekit._data.keys import NONE, choose_key
+from closurekit._data.keys import NONE, Key, choose_key, key_of_two
 from closurekit._data.trees import Tree, is_leaf
 from closurekit._facts.paths import path_step
 from closurekit._io.exact_json import json_text
@@ -17,7 +18,6 @@ SHOWN = 20
 _A_COLUMN = 4
 """From this many rows on, a field that each of them lost or gained is one line."""
 
-_MOST_NOTES = 5
 _WIDTH = 60
 
 
@@ -56,58 +56,63 @@ def keys_used(found: Difference) -> dict[str, str]:
 
 
 def notes_on(found: Difference, given: Sequence[str]) -> list[str]:
-    """One note of each kind for each list, or for all the lists that stand at one place in their rows."""
+    """At most one note of each kind. It names one list, and by choice one in which something changed."""
+    lists: dict[str, list[Matched]] = {}
+    for one in found.matched:
+        for kind in _doubts(one, given) if one.code_rows else ():
+            lists.setdefault(kind, []).append(one)
+    if not lists:
+        return []
+    changed = {one.path[:end] for one in found.changes for end in range(1, len(one.path))}
     notes = []
-    for lists in _by_pattern(found).values():
-        first: dict[str, str] = {}
-        for one in lists:
-            for kind, note in _notes(one, given):
-                first.setdefault(kind, note)
-        notes += first.values()
-    if len(notes) > _MOST_NOTES + 1:
-        notes[_MOST_NOTES:] = [
-            f"there are {len(notes) - _MOST_NOTES:,} more notes like these, on other lists"
-        ]
+    for kind, doubtful in lists.items():
+        one = max(doubtful, key=lambda one: (one.path in changed, len(one.source)))
+        others = len(doubtful) - 1
+        name = f"`{_cut(shown_path(one.path, one.pattern), width=100)}`"
+        name += f" (and {others:,} other list{'s' * (others > 1)})" if others else ""
+        notes.append(f"in {name}, {_note(kind, one, given, one.path in changed)}")
     return notes
 
 
-def _notes(one: Matched, given: Sequence[str]) -> Iterator[tuple[str, str]]:
-    if not one.code_rows:
-        return
+def _doubts(one: Matched, given: Sequence[str]) -> Iterator[str]:
     key = one.key
-
-    def name() -> str:
-        return quoted(shown_path(one.path, one.pattern))
-
     if given and not (key and key.given) and (wanted := choose_key(one.source, (), given)) and wanted.given:
-        yield (
-            "unused",
-            f"the key {quoted(wanted.name)} was not used for {name()}, as a row of the code lacks it",
-        )
+        yield "unused"
     if key is None:
-        if NONE in given:
-            yield "order", f"the rows of {name()} were matched by order, as --key none asks"
-        elif len(one.source) + one.code_rows > 2:
-            yield "order", f"the rows of {name()} were matched by order, as no field fits as a key; see --key"
-        return
-    if key.code == key.source:
-        return
+        if len(one.source) + one.code_rows > 2:
+            yield "order"
+    elif key.code != key.source:
+        found = _places(key)
+        if 2 * len(found) < len(key.code):
+            yield "missed"
+        if not key.given and any(before > after for before, after in pairwise(dict.fromkeys(found))):
+            yield "hidden"
+
+
+def _places(key: Key) -> list[int]:
+    """Where in the source each of the code's rows was found, if it was."""
     places = {value: place for place, value in enumerate(key.source)}
-    found = [places[value] for value in key.code if value in places]
-    if 2 * len(found) < len(key.code):
-        missed = f"{len(key.code) - len(found):,} of the code's {len(key.code):,} rows of {name()}"
-        yield (
-            "missed",
-            f"for {missed}, the key {quoted(key.name)} finds no row; if it changed, give another --key",
+    return [places[value] for value in key.code if value in places]
+
+
+def _note(kind: str, one: Matched, given: Sequence[str], changed: bool) -> str:
+    if kind == "unused":
+        wanted = choose_key(one.source, (), given)
+        return f"the key {quoted(wanted and wanted.name)} was not used, since a row of the code lacks it"
+    if one.key is None:
+        if NONE in given:
+            return "rows were matched by order, as --key none asks"
+        pair = None if given or not changed else key_of_two(one.source)
+        return "rows were matched by order, since no field fits as a key" + (
+            f"; try --key {quote(pair)}" if pair else ""
         )
-    if not key.given and any(before > after for before, after in pairwise(dict.fromkeys(found))):
-        yield (
-            "hidden",
-            (
-                f"the inferred key {quoted(key.name)} hides that the rows of {name()} changed order; "
-                "if order matters, give --key none"
-            ),
+    name = quoted(one.key.name)
+    if kind == "hidden":
+        return (
+            f"the rows changed order, which the inferred key {name} hides; if order matters, give --key none"
         )
+    missed = f"{one.code_rows - len(_places(one.key)):,} of the code's {one.code_rows:,} rows"
+    return f"the key {name} finds no row of the source for {missed}; if the keys changed, give another --key"
 
 
 def change_lines(found: Difference) -> tuple[str, ...]:
@@ -145,8 +150,8 @@ def _line(change: Change) -> str:
     return f"{name}: the {what} was {change.kind} ({change.facts:,} fact{'s' * (change.facts != 1)})"
 
 
-def _cut(text: str, start: int = 0) -> str:
-    return "..." * (start > 0) + text[start : start + _WIDTH] + "..." * (len(text) > start + _WIDTH)
+def _cut(text: str, start: int = 0, width: int = _WIDTH) -> str:
+    return "..." * (start > 0) + text[start : start + width] + "..." * (len(text) > start + width)
 
 
 def _apart(old: str, new: str) -> tuple[str, str]:

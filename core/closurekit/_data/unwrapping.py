@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 from closurekit._data.cells import typed_by_column
 from closurekit._data.formats import DataFormat, has_errors, parse
-from closurekit._data.sources import fact_of, leaves
+from closurekit._data.sources import Source, fact_of, leaves
 from closurekit._data.trees import Data, Tree, is_leaf, rooted
 from closurekit._facts.limits import LimitExceeded, Limits
-from closurekit._syntax.diagnostics import Problem
+from closurekit._syntax.diagnostics import WARNINGS, Problem
 from closurekit._syntax.statements import Stated
 from closurekit._syntax.wrapping import unwrap
 
 _WITHIN_A_LINE = r"(?<=[^\r\n`])(?:`{3,}|<|\[(?=/?THINK)|◁)"
-_OPENING_THOUGHT = r"(?s)\s*+[<\[◁].*?[<\[◁][/|]"
+_OPENING = r"(?s)\s*+((?:<[^>\n]*+>)++(?:analysis|thought|commentary)?|\[THINK\]|◁think▷).*?[<\[◁][/|]"
+_ALONE = r"`{3,}+\w*+|<[^>]*+>"
 
 
 class Found(NamedTuple):
@@ -24,7 +25,7 @@ class Found(NamedTuple):
     problems: list[Problem]
 
 
-def find_data(text: str, format: DataFormat, limits: Limits, source: Tree = None) -> Found:
+def find_data(text: str, format: DataFormat, limits: Limits, source: Source | None = None) -> Found:
     """Read the widest part of an answer whose markers are all inside values. Raises LimitExceeded."""
 
     def span(text: str) -> tuple[int, int, list[Problem]]:
@@ -38,29 +39,39 @@ def find_data(text: str, format: DataFormat, limits: Limits, source: Tree = None
             raise
         return Found(data, [*warnings, *(problem.moved(start) for problem in problems)])
 
+    whole: tuple[int, int, list[Problem]] = 0, len(text), []
     narrowest = span(text)
-    if not narrowest[2]:
-        return read(*narrowest)
-    # Unquoted values hide no marker from `unwrap`, but their markers seldom open a line.
-    thought = re.match(_OPENING_THOUGHT, text)
-    head = thought.end() if thought else 0
-    wider = span(text[:head] + re.sub(_WITHIN_A_LINE, lambda mark: "_" * len(mark[0]), text[head:]))
-    in_keys = None
-    for start, end, warnings in {one[:2]: one for one in [(0, len(text), []), wider]}.values():
-        if (start, end) == narrowest[:2]:
-            break
+    if not narrowest[2] or (source and text == source.text):
+        return read(*whole)
+    flawed, doubtful = [], []
+    for start, end, warnings in {one[:2]: one for one in (whole, span(_masked(text)), narrowest)}.values():
         found = read(start, end, warnings)
         if found.data is None or is_leaf(tree := found.data.tree):
             continue
-        marked = {is_key for is_key, string in _strings(tree) if _has_marker(string)}
-        if marked == {False} or (marked and _keys(tree) <= _keys(source)):
-            return found
-        if (marked or len(found.problems) == len(warnings)) and not has_errors(found.problems):
-            if not marked:  # the markers are in comments
+        errors = has_errors(found.problems)
+        if not any(_has_marker(string) for _, string in _strings(tree)):
+            if len(found.problems) == len(warnings) and not flawed:  # any markers left are in comments
                 return found
-            in_keys = found
+        elif not (odd := _odd(tree)) or (source and odd <= _odd(source.tree)):
+            if not errors:
+                return found
+            flawed.append(found)
+            continue
+        if not errors:
+            doubtful.append(found)
+    if flawed:  # a fence that is read as a row of a table is one more error
+        return min(flawed, key=lambda found: sum(one.code not in WARNINGS for one in found.problems))
     found = read(*narrowest)
-    return in_keys if in_keys and found.data is None and found.problems[len(narrowest[2]) :] else found
+    unreadable = found.data is None and len(found.problems) > len(narrowest[2])
+    return doubtful[-1] if doubtful and unreadable else found
+
+
+def _masked(text: str) -> str:
+    """The text without the markers that open no line, which may lie in a value that has no quotes."""
+    opening = re.match(_OPENING, text)
+    thinks = opening and unwrap(f"{opening[1]}.")[0] > len(opening[1])
+    head = opening.end() if opening and thinks else 0  # the end of a thought seldom opens a line
+    return text[:head] + re.sub(_WITHIN_A_LINE, lambda mark: "_" * len(mark[0]), text[head:])
 
 
 def stated(text: str, format: DataFormat, limits: Limits) -> Iterator[Stated | Problem]:
@@ -88,6 +99,11 @@ def _strings(node: Tree) -> Iterator[tuple[bool, str]]:
         yield from _strings(child)
 
 
-def _keys(tree: Tree) -> set[str]:
-    """The markers' own keys, in the parts that dots join into a header."""
-    return {part for is_key, key in _strings(tree) if is_key for part in key.split(".") if _has_marker(part)}
+def _odd(tree: Tree) -> set[str]:
+    """Where a wrapping that was read as data ends up: in a key, or as a whole value."""
+    return {
+        part
+        for is_key, string in _strings(tree)
+        for part in (string.split(".") if is_key else [string])
+        if (is_key or re.fullmatch(_ALONE, part)) and _has_marker(part)
+    }

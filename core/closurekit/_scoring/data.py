@@ -127,7 +127,7 @@ def compare_data(
 
     def read(text: str) -> Decoded:
         decoded = DataCode(text, strict, format)
-        data, problems = find_data(text, format, limits, source.tree)
+        data, problems = find_data(text, format, limits, source)
         decoded._take(problems, 0, limits)
         # In YAML and TOON any sentence parses, as a lone value.
         if data is not None and (not is_leaf(data.tree) or data.tree == [] or is_leaf(source.tree)):

@@ -1,6 +1,7 @@
 """What `check`, `closure` and `score` tell a person about one code."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
@@ -96,7 +97,12 @@ def score_lines(result: ScoreResult) -> Iterator[Line]:
         )
     if result.keys:
         keys = [f"{path} by {key}" for path, key in result.keys.items()]
-        yield Line(f"keys       {'; '.join(_first(keys, 8))}")
+        if len(keys) > 4:
+            keys = [
+                f"{_counted(count, 'list')} by {key}"
+                for key, count in Counter(result.keys.values()).most_common()
+            ]
+        yield Line(f"keys       {'; '.join(_first(keys, 6))}")
     if result.alignment is not None and result.unaligned_agreement is not None:
         pairs = [f"{old} -> {new}" for old, new in dict(result.alignment.mapping).items() if old != new]
         found = "" if result.alignment.exhaustive else " (the best found within the step limit)"

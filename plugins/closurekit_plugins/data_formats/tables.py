@@ -24,7 +24,7 @@ class _Table(DataFormat):
         for start, cells in rows:
             if len(cells) < len(names) or any(map(str.strip, cells[len(names) :])):
                 message = (
-                    f"this row has {len(cells):,} cells and the header {len(names):,}, so the row is dropped"
+                    f"this row has {len(cells):,} cell{'s' * (len(cells) > 1)} and the header {len(names):,}"
                 )
                 cause = "" if records else ", and the header on the first line"
                 self.report(Problem("ragged", f"{message}; expected a cell for each column{cause}", start))
