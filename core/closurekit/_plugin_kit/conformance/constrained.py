@@ -62,6 +62,7 @@ def constraint_admits_encoder(format: Format) -> None:
         return f"`constrained_grammar` does not admit {refused[0]!r}" if refused else None
 
     given = [*samples.PLAIN, *samples.NAMES, *samples.NEGATIVES, *samples.FRACTIONS, *samples.LONG_NUMBERS]
+    given += [] if format.equations_only else samples.OTHER_FACTS
     hold(fault, given, samples.simpler_samples)
 
 

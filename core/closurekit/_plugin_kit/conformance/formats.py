@@ -36,6 +36,8 @@ def written_codes(format: Format, given: Sequence[Sample] = samples.MIXED) -> li
 
 def _codes(format: Format) -> list[str]:
     codes = [*format.examples, *written_codes(format)]
+    if not format.equations_only:
+        codes += written_codes(format, samples.OTHER_FACTS[::3])
     if not codes:
         raise SkipTest("there is no code to start from; set `examples`")
     return codes
@@ -121,6 +123,12 @@ def round_trip_long_numbers(format: Format) -> str | None:
     return _round_trip(format, samples.LONG_NUMBERS)
 
 
+def round_trip_other_facts(format: Format) -> str | None:
+    if format.equations_only:
+        raise SkipTest("it holds equations alone")
+    return _round_trip(format, samples.OTHER_FACTS)
+
+
 def never_raises(format: Format) -> None:
     def fault(code: str) -> str | None:
         crashes = (found for found in decode(code, format).diagnostics if found.code == "plugin-failed")
@@ -197,6 +205,7 @@ CHECKS = (
     round_trip_negatives,
     round_trip_fractions,
     round_trip_long_numbers,
+    round_trip_other_facts,
     never_raises,
     positions_in_range,
     linear_time,

@@ -6,7 +6,7 @@ from random import Random
 from typing import NamedTuple
 
 from closurekit._facts.closure import Closure
-from closurekit._facts.equations import Fact, Rational
+from closurekit._facts.equations import FLIPPED, Fact, Rational
 from closurekit._plugin_kit.conformance.check import cuts
 
 _PLAIN = ("x", "y", "z", "apples", "pears")
@@ -73,6 +73,21 @@ FRACTIONS = _samples(_PLAIN, _FRACTIONS)
 LONG_NUMBERS = _samples(_PLAIN, _LONG, 12)
 MIXED = [*PLAIN[:4], *NAMES[14:32:3], *NEGATIVES[:4], *FRACTIONS[:4]]
 
+_PATHS = ("cost", "a.b[3]", 'a["3"]', '["net; income"]', 't["T-17"].owner', "null", "café.苹果")
+_SYMBOLS = ("Ana", "", "007", "true", 'a; b = "c" # d', "```\n</think>\\", "é🍎", True, False, None, [], {})
+_BOUNDS = (500, Fraction(-1999, 100), Fraction(1, 3), "2027-03-15")
+_STATED = [
+    *((value, relation) for value in _SYMBOLS for relation in ("=", "!=")),
+    *((value, relation) for value in _BOUNDS for relation in FLIPPED),
+]
+OTHER_FACTS = [
+    Sample(
+        (Fact.of(_PATHS[turn % len(_PATHS)], value, relation), Fact({"x": 1, "y": -2}, 3, relation=relation))
+    )
+    for turn, (value, relation) in enumerate(_STATED)
+]
+"""For a format that states more than equations."""
+
 
 def chain(size: int) -> Sample:
     """Many short facts."""
@@ -104,6 +119,8 @@ def simpler_samples(sample: Sample) -> Iterator[Sample]:
 
 def _simpler_facts(fact: Fact) -> Iterator[Fact]:
     """Each has fewer names or smaller numbers, so shrinking ends."""
+    if not fact.is_equation:
+        return
     terms = dict(fact.terms)
     for name, number in fact.terms:
         if len(terms) > 1:
