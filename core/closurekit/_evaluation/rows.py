@@ -25,6 +25,7 @@ UNNAMED = "unnamed"
 
 _OPTIONAL = frozenset({"system", "format", "unit", "ratio", "seed", "allowance"})
 _MAX_DEPTH = 100
+_NESTING = (dict, list)
 _WHOLE = re.compile(r"\s*(-?[0-9]{1,40})(?:\.0+)?\s*")
 
 
@@ -147,14 +148,19 @@ def _check_shape(row: Mapping[str, Any]) -> None:
             raise InputError(f"a row needs `world` and `code`, and this has no `{key}`{hint}")
     if not isinstance(row["code"], str):
         raise InputError("`code` must be a string holding the text exactly as written, since that is charged")
-    refuse_miscased(row, _OPTIONAL)
-    level = [value for value in row.values() if isinstance(value, dict | list)]
+    _refuse_miscased(tuple(row))
+    level = [value for value in row.values() if isinstance(value, _NESTING)]
     for _ in range(_MAX_DEPTH):
         if not level:
             return
         inner = (value for outer in level for value in (outer.values() if isinstance(outer, dict) else outer))
-        level = [value for value in inner if isinstance(value, dict | list)]
+        level = [value for value in inner if isinstance(value, _NESTING)]
     raise InputError(f"a field is nested over {_MAX_DEPTH} deep")
+
+
+@lru_cache(64)
+def _refuse_miscased(fields: tuple[str, ...]) -> None:
+    refuse_miscased(dict.fromkeys(fields), _OPTIONAL)
 
 
 def _blank(value: object) -> bool:

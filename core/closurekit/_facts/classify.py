@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from closurekit._facts import changes
 from closurekit._facts.closure import Closure
-from closurekit._facts.equations import PLAIN, Fact
+from closurekit._facts.equations import PLAIN, Fact, Key
 
 KINDS = (
     "changed-constant",
@@ -57,18 +57,20 @@ def classify(
     Solving past the reference's limits raises LimitExceeded. To save solving, a caller that knows may pass
     as `lost` the reference's facts that do not follow from the true ones.
     """
-    stated = dict.fromkeys(facts)
-    written = set(reference.facts)
-    wrong = _not_following(reference, [fact for fact in stated if fact not in written])
-    mistaken = set(wrong)
-    true = [fact for fact in stated if fact not in mistaken]
-    unstated = [fact for fact in reference.facts if fact not in stated]
+    stated: dict[Key, Fact] = {}
+    for fact in facts:
+        stated.setdefault(fact._key, fact)
+    written = reference._written
+    wrong = _not_following(reference, [fact for key, fact in stated.items() if key not in written])
+    mistaken = {fact._key for fact in wrong}
+    true = [fact for key, fact in stated.items() if key not in mistaken]
+    unstated = [fact for key, fact in written.items() if key not in stated]
     lost = _lost(reference, true, unstated) if lost is None else list(lost)
 
     stale = set(superseded)
     mistakes = _explained(wrong, unstated, lost, reference, stale) if wrong else []
     if lost and (stale or not all(fact.is_equation for fact in true)):
-        weak = _Pairing([fact for fact in true if fact not in written])
+        weak = _Pairing([fact for fact in true if fact._key not in written])
         explained = {mistake.source for mistake in mistakes}
         weak.round([fact for fact in lost if fact not in explained], _all_names, _all_names, _weakened(stale))
         mistakes += weak.found.values()
@@ -80,12 +82,9 @@ def classify(
 
 def _lost(reference: Closure, kept: list[Fact], candidates: list[Fact]) -> list[Fact]:
     """Those of the reference's facts among `candidates` that do not follow from `kept`."""
-    keys, written = {fact._key for fact in kept}, reference._written
+    keys = {fact._key for fact in kept}
     candidates = [fact for fact in candidates if fact._key not in keys]
-    # Where each equation settles one more name, none follows from the others.
-    values, forms = reference._solution
-    independent = not reference._system and len(values) + len(forms) == len(written)
-    if not kept or not candidates or (independent and keys <= written.keys()):
+    if not kept or not candidates or (keys <= reference._written.keys() and reference._independent()):
         return candidates
     return _not_following(Closure(kept, reference._limits), candidates)
 
@@ -114,6 +113,8 @@ def _explained(
         for change in (changes.near_change, changes.reversal, changes.any_value):
             pairing.round(typed, _all_names, _all_names, change)
     pairing.round(suspects, _all_names, _all_names, _changed)
+    if not stale and not pairing.open():  # as in most codes
+        return [pairing.found[fact] for fact in wrong]
     pairing.round(suspects, _names_but_one, _names_but_one_or_all, _substituted)
     pairing.round(lost, _nameless_if_merged, _all_names, lambda *_: ENTITY)  # `y = y + 3`
     pairing.round(suspects, _all_names, _all_names, _garbled)
@@ -206,6 +207,8 @@ def _changed(fact: Fact, source: Fact) -> str | None:
     """The one change, if any, that turns `source` into a fact about the same names."""
     if not (fact.is_equation and source.is_equation):
         return None
+    if fact.terms == source.terms and fact.constant != -source.constant:  # the commonest slip
+        return CONSTANT
     said, meant = dict(fact.terms), dict(source.terms)
     for sign in (1, -1):  # the normal form may have negated the whole equation
         moved = [name for name in meant if said[name] != sign * meant[name]]

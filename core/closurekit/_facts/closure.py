@@ -108,6 +108,12 @@ class Closure:
     def _style(self) -> int:
         return TYPED if any(fact._style != PLAIN for fact in self._written.values()) else PLAIN
 
+    def _independent(self) -> bool:
+        """True only if no fact follows from the others, as where each equation settles one more name."""
+        if self._system:
+            return self._only_values()
+        return len(self._solution.values) + len(self._solution.forms) == len(self._written)
+
     def _only_values(self) -> bool:
         """Whether each fact gives one name its value, so that none follows from the others."""
         return all(len(key[0]) == 1 and key[2:3] in ((), ("=",)) for key in self._written)

@@ -21,17 +21,23 @@ class Counts(NamedTuple):
     @property
     def recall(self) -> Fraction:
         """The share of the source's facts that were kept. Hedging raises it, so it is never a score."""
-        return Fraction(self.kept, self.kept + self.lost or 1)
+        return Fraction(*self._shares()[0])
 
     @property
     def precision(self) -> Fraction:
         """The share of the code's facts that are true, and 0 if it has none."""
-        return Fraction(self.true, self.true + self.false + self.unsupported or 1)
+        return Fraction(*self._shares()[1])
 
     @property
     def fact_score(self) -> Fraction:
         """1 exactly when the code and the source entail each other."""
-        return Fraction(self.kept, self.kept + self.lost + self.false + self.unsupported or 1)
+        return Fraction(*self._shares()[2])
+
+    def _shares(self) -> tuple[tuple[int, int], ...]:
+        """The numerator and denominator of recall, precision and the fact score."""
+        kept, lost, true, false, unsupported = self
+        wrong = false + unsupported
+        return (kept, kept + lost or 1), (true, true + wrong or 1), (kept, kept + lost + wrong or 1)
 
 
 class Sorted(NamedTuple):
@@ -64,8 +70,8 @@ def sort_facts(reference: Closure, facts: Iterable[Fact], closure: Closure | Non
     aside = false + unsupported if clashing else false
 
     lost = [] if len(stated) - len(new) == len(source) else [source[k] for k in source if k not in stated]
-    # Facts of the source cannot bring back a lost one if each is all that is said of its name, as in data.
-    if lost and (len(new) > len(aside) or not reference._only_values()):
+    # Facts of the source cannot bring back a lost one unless some follow from others.
+    if lost and (len(new) > len(aside) or not reference._independent()):
         lost = _not_following(lost, stated, aside, closure, reference._limits)
     true = len(stated) - len(false) - len(unsupported)
     counts = Counts(len(source) - len(lost), len(lost), true, len(false), len(unsupported))

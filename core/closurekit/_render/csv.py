@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from itertools import chain
 from typing import IO
 
@@ -22,7 +23,16 @@ def write_csv(stream: IO[str], header: Sequence[str] | None, rows: Iterable[Sequ
 
 
 def _cell(value: object) -> object:
-    if not isinstance(value, str) and isinstance(value, int | float | Fraction):
-        return float(value) if isinstance(value, Fraction) else value
-    text = printable(str(value))
+    if type(value) is str:
+        return _short_text(value) if len(value) < 50 else _text(value)
+    if isinstance(value, Fraction):
+        return float(value)
+    return value if isinstance(value, int | float) else _text(str(value))
+
+
+def _text(text: str) -> str:
+    text = printable(text)
     return "'" + text if text.lstrip().startswith(_FORMULA_STARTS) else text
+
+
+_short_text = lru_cache(1024)(_text)  # most columns repeat a few names

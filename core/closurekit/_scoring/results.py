@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from operator import truediv
 from typing import Any
 
 from closurekit._facts.align import Alignment
@@ -93,23 +94,25 @@ class ScoreResult(CheckResult):
         return self.agreement if self.metric == "closure" else self.fact_score
 
     def as_json(self) -> dict[str, Any]:
+        # Making a Fraction and turning it into a float takes ten times as long as dividing.
+        recall, precision, fact_score = self.counts._shares()
         row = super().as_json() | {
             "verdict": self.verdict,
             "shared": self.shared,
             "union": self.union,
-            "agreement": float(self.agreement),
-            "entailed_agreement": float(self.entailed_agreement),
+            "agreement": truediv(*self.agreement.as_integer_ratio()),
+            "entailed_agreement": truediv(*self.entailed_agreement.as_integer_ratio()),
             "counts": self.counts._asdict(),
-            "recall": float(self.recall),
-            "precision": float(self.precision),
-            "fact_score": float(self.fact_score),
+            "recall": truediv(*recall),
+            "precision": truediv(*precision),
+            "fact_score": truediv(*fact_score),
             "unit": self.unit,
             "unit_version": self.unit_version,
             "size": self.size,
             "allowance": self.allowance,
             "fits": self.fits,
             "metric": self.metric,
-            "score": float(self.score),
+            "score": truediv(*self.score.as_integer_ratio()),
         }
         if self.alignment is not None:
             row["alignment"] = {
