@@ -26,7 +26,7 @@ def reading_lines(result: ScoreResult) -> Iterator[Line]:
     kind = "an estimate" if text.estimate else "a lower bound"
     yield Line(f"reader     {text.reader}; the figures above are of its reading, and so {kind}")
     recall = f"{'about' if text.estimate else 'at least'} {decimal(result.recall)}"
-    most = "" if text.upper_bound is None else f", and at most {decimal(text.upper_bound)} for any reader"
+    most = "" if text.upper_bound is None else f", and at most {decimal(text.upper_bound)} without guessing"
     yield Line(f"recall     {recall}{most}")
     if text.floor is None:
         yield Line("controls   none, since the reading was made elsewhere")

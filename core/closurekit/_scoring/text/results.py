@@ -37,7 +37,7 @@ class TextResult:
     """False where the reader reads only what is certain, so that the recall is a lower bound."""
     literals: Literals
     upper_bound: Fraction | None = None
-    """The most recall that any reader could get. It is known only for a source with words deleted."""
+    """The most recall that a reader can get without guessing. Known only for deleted text."""
     out_of_reach: tuple[Fact, ...] = field(default=(), repr=False)
     """The facts that the upper bound counts as lost."""
     ceiling: Fraction | None = None
