@@ -134,6 +134,7 @@ def _findings(evaluation: "Evaluation", kinds: tuple[str, ...]) -> list[str]:
     "bench",
     epilog=example(
         "closurekit bench --data orders.json --unit gpt2",
+        "closurekit bench --compressor mine.py:shorten -o results",
         "closurekit bench --count 50 --unit bytes -o results",
     ),
 )
@@ -175,6 +176,19 @@ def _findings(evaluation: "Evaluation", kinds: tuple[str, ...]) -> list[str]:
     multiple=True,
     help="Write the codes with this encoder. It may be repeated.  [default: all that need no model]",
 )
+@click.option(
+    "--compressor",
+    "compressors",
+    multiple=True,
+    metavar="NAME",
+    help="In place of formats, rank this compressor of text against two baselines, in bytes. It is "
+    "FILE.py:FUNCTION, command:PROGRAM or llmlingua-2, and may be repeated.",
+)
+@click.option(
+    "--reader",
+    metavar="NAME",
+    help="Take the facts from the compressors' texts with this reader.  [default: wordings]",
+)
 @metric_option
 @click.option(
     "--jobs",
@@ -204,7 +218,7 @@ def bench_command(output: str | None, count: int, jobs: int | None, as_json: boo
     if jobs is None:  # a worker takes as long to start as some worlds take to score
         jobs = 1 if options["scheduler"] is not None else max(1, min(4, os.cpu_count() or 1, count // 20))
     evaluation = bench(count=count, output=output, jobs=jobs, progress=True, **options)
-    _show(evaluation, output, as_json, by_format=True)
+    _show(evaluation, output, as_json, by_format=not evaluation.readers)
     if evaluation.crashed:
         say(f"Not ranked, since a plugin failed: {listed(evaluation.crashed)}", note=True)
     if evaluation.crashed or evaluation.unusable:

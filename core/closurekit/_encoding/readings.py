@@ -53,9 +53,7 @@ def source_of(world: World, reference: Decoded, limits: Limits = DEFAULT_LIMITS)
     """The world as its texts are compared with it, sentence by sentence if it lists them."""
     language = language_format(world.language)
     told = [
-        (fact, sentence.text)
+        (sentence.text, decode(sentence.fact, language, limits=limits).facts if sentence.fact else ())
         for sentence in sentences_of(world) or ()
-        if sentence.fact
-        for fact in decode(sentence.fact, language, limits=limits).facts
     ]
     return Source(reference, world.source, told)

@@ -1,28 +1,31 @@
 """The benchmark with no model: generated worlds, written in every format by every rule encoder."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple
 
 from closurekit._data.formats import DataFormat
 from closurekit._encoding.calls import replies_to, serving
+from closurekit._encoding.readings import CONTROLS
 from closurekit._encoding.requests import code_row, requests_for
 from closurekit._errors import InputError, PluginError
 from closurekit._evaluation.figures.system import system_label
 from closurekit._evaluation.plan import Plan, names
+from closurekit._evaluation.readings.bench import DEFAULT_READER, baselines, named_compressors, with_readings
 from closurekit._evaluation.run import EvaluationRun, run_evaluation
 from closurekit._evaluation.tally import Tally
 from closurekit._io.executors import ordered_map
 from closurekit._io.folder import Draft
 from closurekit._plugins.contracts.encoders import Encoder
 from closurekit._plugins.contracts.formats import Format
-from closurekit._plugins.contracts.text import Compressor
+from closurekit._plugins.contracts.readers import Reader
+from closurekit._plugins.contracts.text import TEXT, Compressor
 from closurekit._plugins.contracts.worlds import World
-from closurekit._plugins.lookup import find_encoder, find_format, find_tokenizer, installed
+from closurekit._plugins.lookup import find_encoder, find_format, find_reader, find_tokenizer, installed
 from closurekit._plugins.registry import Registry
 from closurekit._render.figures import counted
 from closurekit._scoring.allowance import DEFAULT_RATIOS
@@ -46,16 +49,27 @@ class Bench:
     formats: tuple[str, ...]
     encoders: tuple[str, ...]
     registry: Registry | None
+    compressors: Mapping[str, str | Encoder] = field(default_factory=dict)
+    """How to open those of `encoders` that the user brought."""
+    reader: str | Reader = DEFAULT_READER
+
+    def encoder(self, name: str) -> Encoder:
+        return find_encoder(self.compressors.get(name, name), self.registry)
 
     @property
     def worlds(self) -> list[World]:
         return _worlds(self.count, kind=self.kind, seed=self.seed)
 
+    @property
+    def by_format(self) -> bool:
+        """Whether every encoder writes every format, which free text rules out."""
+        return not any(find_format(name, self.registry).needs_reader for name in self.formats)
+
     def obstacle(self, encoder: str, format: str) -> str | None:
         """Why this pair cannot work on these worlds, if it cannot."""
-        writer, form = find_encoder(encoder, self.registry), find_format(format, self.registry)
-        if isinstance(writer, Compressor):
-            return f"`{encoder}` writes free text, which needs a reader"
+        writer, form = self.encoder(encoder), find_format(format, self.registry)
+        if isinstance(writer, Compressor) != form.needs_reader:
+            return "compressors write the format `text`, and other encoders do not"
         for plugin in (form, writer) if self.worlds[0].language == "facts" else ():
             if plugin.equations_only:
                 return f"`{plugin.name}` takes equations alone, and `{self.kind}` worlds hold other facts"
@@ -80,33 +94,52 @@ def plan_bench(
     formats: str | Iterable[str],
     encoders: str | Iterable[str],
     registry: Registry | None,
+    compressors: Any = (),
+    reader: str | Reader | None = None,
 ) -> Bench:
     """Fill in what is installed, and refuse a name that cannot take part before any work is done."""
+    brought = named_compressors(compressors, registry)
+    forms = names(formats) or (() if brought else _default_formats(kind, registry))
+    forms = names([*forms, *[TEXT.name] * bool(brought)])
+    free = [find_format(name, registry).needs_reader for name in forms]
+    rules = installed("encoder", Encoder, registry).items()
+    writers = names(encoders) or (
+        *(
+            name
+            for name, one in rules
+            if one.rule_based and not isinstance(one, Compressor) and not all(free)
+        ),
+        *(baselines(registry) if any(free) else ()),
+    )
     bench = Bench(
         count,
         kind,
         metric,
         seed,
-        names(units) or DEFAULT_UNITS,
-        names(formats) or _default_formats(kind, registry),
-        names(encoders)
-        or tuple(
-            name
-            for name, one in installed("encoder", Encoder, registry).items()
-            if one.rule_based and not isinstance(one, Compressor)
-        ),
+        names(units) or (("bytes",) if all(free) else DEFAULT_UNITS),
+        forms,
+        names([*writers, *brought]),
         registry,
+        brought,
+        reader or DEFAULT_READER,
     )
-    for name in bench.formats:
+    for name, is_free in zip(forms, free, strict=True):
         if isinstance(find_format(name, registry), DataFormat):
             raise InputError(f"`{name}` is a format for data; give `bench` a file of yours with --data")
-        if not find_format(name, registry).can_encode:
+        if not is_free and not find_format(name, registry).can_encode:
             raise InputError(
                 f"the format `{name}` can be read but not written, so `bench` has no codes in it"
             )
-    for name in bench.encoders:
-        if not find_encoder(name, registry).rule_based:
+    for name in writers:
+        if isinstance(writer := find_encoder(name, registry), Compressor) and name not in baselines(registry):
+            raise InputError(f"`{name}` writes free text; give it with --compressor")
+        if not writer.rule_based:
             raise InputError(f"`bench` runs no model; use `encode` and then `eval` for `{name}`")
+    if (reader and not any(free)) or (any(free) and not find_reader(bench.reader, registry).rule_based):
+        raise InputError(
+            "--reader goes with --compressor, and `bench` runs no model; "
+            "for a model reader, use `encode`, `transcribe` and `eval`"
+        )
     for unit in bench.units:
         try:
             find_tokenizer(unit, registry)
@@ -161,6 +194,7 @@ def run_bench(bench: Bench, draft: Draft, *, executor: Executor | None, progress
         reading = {system_label(*pair) for pair in pairs if pair[1] in tally.crashes}
         return reading | {label for label, refusal in first.items() if refusal.crashed}
 
+    controls = 0 if bench.by_format else len(CONTROLS)
     return run_evaluation(
         bench.worlds,
         codes(),
@@ -169,11 +203,9 @@ def run_bench(bench: Bench, draft: Draft, *, executor: Executor | None, progress
         executor=executor,
         registry=bench.registry,
         progress=progress,
-        expected=bench.count * len(bench.units) * len(pairs) * len(DEFAULT_RATIOS),
+        expected=bench.count * (len(bench.units) * len(pairs) * len(DEFAULT_RATIOS) + controls),
         more_notes=notes,
-        more_versions={
-            "encoders": {name: find_encoder(name, bench.registry).version for name in bench.encoders}
-        },
+        more_versions={"encoders": {name: bench.encoder(name).version for name in bench.encoders}},
         crashed=crashed,
     )
 
@@ -194,11 +226,11 @@ def _encode(
         )
         requests = [replace(request, worlds=everything) for request in asked]
         for name in encoders:
-            encoder = serving(find_encoder(name, registry), bench.metric)
+            encoder = serving(bench.encoder(name), bench.metric)
             for request, reply in replies_to(encoder, requests):
                 if reply.error is None:
                     rows.append(code_row(request, reply, encoder) | {"unit": unit})
                 else:
                     crashed = bool(reply.details.get("crashed"))
                     refusals.append(_Refusal(system_label(name, format), reply.error, crashed))
-    return rows, refusals
+    return with_readings(rows, some, bench.reader, registry), refusals

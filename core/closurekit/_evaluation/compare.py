@@ -6,7 +6,7 @@ from dataclasses import replace
 from closurekit._bootstrap import seeded
 from closurekit._errors import InputError
 from closurekit._evaluation.figures.paired import Comparison, compare_systems
-from closurekit._evaluation.figures.system import System
+from closurekit._evaluation.figures.system import System, comparable
 from closurekit._evaluation.plan import names
 from closurekit._evaluation.stored import NO_COUNTS, labels, load_results, select
 from closurekit._io.files import StrPath
@@ -45,7 +45,7 @@ def compare(
         raise InputError(NO_COUNTS)
     systems = select(_headline(stored.tally.systems()), None, unit)
     bases = select(systems, baseline)
-    if len({system.label for system in bases}) > 1:
+    if len({(system.name, system.format, system.recount) for system in bases}) > 1:
         raise InputError(f"`{baseline}` could be any of {labels(bases)}; name one as the baseline")
     wanted: tuple[str | None, ...] = names(candidates) or (None,)
     pairs = dict.fromkeys(pair for name in wanted for pair in _pairs(bases, select(systems, name), name))
@@ -92,6 +92,11 @@ def _pairs(bases: list[System], others: list[System], name: str | None) -> list[
         for other in others
         if other is not base and (other.unit, other.ratios) == (base.unit, base.ratios)
     ]
+    if pairs and not (pairs := [pair for pair in pairs if comparable(*pair)]):
+        raise InputError(
+            f"{bases[0].label} and the others have different readers, so a difference may be the readers' "
+            "own; have `transcribe` read their texts with one reader"
+        )
     if not pairs:
         who = "no other system" if name is None else f"no other system called `{name}`"
         raise InputError(

@@ -10,6 +10,7 @@ from closurekit._bootstrap import seeded
 from closurekit._errors import ClosurekitError, InputError, PluginError
 from closurekit._evaluation.references import solved
 from closurekit._evaluation.stored import NO_COUNTS, Stored, load_results, select
+from closurekit._evaluation.tally import is_read
 from closurekit._evaluation.worker import mistakes
 from closurekit._facts.classify import Mistake
 from closurekit._facts.counts import Counts
@@ -19,6 +20,7 @@ from closurekit._io.schema import PAIRS, Result, plain
 from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._plugins.lookup import find_format
 from closurekit._plugins.registry import Registry
+from closurekit._scoring.facts_format import FACTS
 from closurekit._scoring.scoring import score_code
 from closurekit._syntax.diagnostics import Diagnostic
 
@@ -61,6 +63,10 @@ class Failure:
     counts: Counts | None = None
     """None, like `fact_score`, for results that were stored without them."""
     fact_score: float | None = None
+    reading: str | None = field(default=None, repr=False)
+    """For free text, the facts that `reader` took from it. Diagnostics and explanations are about these."""
+    reader: str | None = None
+    estimate: bool = False
 
     as_json = plain
 
@@ -150,6 +156,8 @@ def _opened(number: int, row: Mapping[str, Any], stored: Stored, registry: Regis
         known["metric"] = stored.tally.metric
         if stored.tally.has_counts:
             known |= {"counts": Counts(**row["counts"]), "fact_score": row["fact_score"]}
+        if is_read(row):
+            known |= {key: row[key] for key in ("reading", "reader", "estimate")}
         diagnostics = tuple(
             Diagnostic(**{key.name: one[key.name] for key in fields(Diagnostic)})
             for one in row["diagnostics"]
@@ -164,10 +172,10 @@ def _opened(number: int, row: Mapping[str, Any], stored: Stored, registry: Regis
 
 
 def _explained(row: Mapping[str, Any], stored: Stored, registry: Registry | None) -> dict[str, Any]:
-    plan, format = stored.plan, find_format(row["format"], registry)
+    plan, format = stored.plan, FACTS if is_read(row) else find_format(row["format"], registry)
     reference = solved(stored.worlds[row["world"]], plan.limits)
     result = score_code(
-        row["code"],
+        row["reading" if is_read(row) else "code"],
         reference.decoded,
         format,
         _Uncounted(),

@@ -35,6 +35,8 @@ class Remarks:
             counts["Codes that were null, and were scored as empty"] += 1
         if row.get("cap_hit") is True or row.get("finish_reason") == "length":
             counts["Codes that the response cap cut off"] += 1
+        if row.get("reading_cap_hit") is True:
+            counts["Readings that the response cap cut off, and that may lack facts of their text"] += 1
         if "finish_reason" in row and cut_short(row):
             reason = "content_filter" if "content_filter" in row["finish_reason"] else "model_length"
             counts[f"Codes that the server cut off with `{reason}`, and that were scored as they stood"] += 1

@@ -7,9 +7,11 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
+from closurekit._encoding.readings import is_control
 from closurekit._encoding.requests import stored_ratio
 from closurekit._errors import ClosurekitError, InputError
 from closurekit._evaluation.plan import Plan
+from closurekit._evaluation.readings.rows import Readings, UnusableRun
 from closurekit._evaluation.remarks import Remarks
 from closurekit._evaluation.versions import Versions
 from closurekit._io.files import BadRow, StrPath, dump_row, read_rows, refuse_miscased
@@ -65,6 +67,7 @@ class CodeReader:
         self.versions = Versions(registry)
         self.remarks = Remarks(worlds, plan)
         self._worlds, self._plan, self._leave_out = worlds, plan, leave_out
+        self._readings = Readings()
         self._places = {id: place for place, id in enumerate(worlds)}
         self._series: dict[tuple[object, ...], int] = {}
         self._taken: dict[int, int] = {}
@@ -81,6 +84,8 @@ class CodeReader:
                 continue
             try:
                 yield from self._codes(entry[2])
+            except UnusableRun as error:
+                raise InputError(f"{entry[0]}:{entry[1]}: {error}") from error
             except ClosurekitError as error:
                 self._leave_out(BadRow(entry[0], entry[1], str(error)))
         self._taken.clear()
@@ -92,13 +97,18 @@ class CodeReader:
         if format is None:
             raise InputError("the row has no `format`; add one, or give --format")
         self.versions.add_format(format)
+        reader = None
+        if format in self.versions.free_text:
+            row |= self._readings.checked(row, reader := _name(given, "reader") or UNNAMED)
+            if is_control(row):
+                return [] if self._readings.is_repeated_control(row) else [self._control(row)]
         # In a row that `eval` wrote, `allowance` is a result, and what the row came with has another name.
         own = _whole(given, "own_allowance" if "core_size" in given else "allowance", least=0)
         if own is not None:
             row["allowance"] = row["own_allowance"] = own
         units = self._units(_name(given, "unit"), limited=row["ratio"] is not None or own is not None)
         codes = [Code(world, _line(row | {"unit": unit})) for unit in units]
-        self._claim(row, units)
+        self._claim(row, units, reader)
         self.remarks.add(row, units[0])
         return codes
 
@@ -111,8 +121,13 @@ class CodeReader:
         self.versions.add_unit(units[0])
         return units
 
-    def _claim(self, row: Mapping[str, Any], units: tuple[str, ...]) -> None:
-        keys = ((row["system"], row["format"], unit, row["ratio"], row["seed"]) for unit in units)
+    def _control(self, row: Mapping[str, Any]) -> Code:
+        """A control has no budget, and so its unit decides nothing."""
+        self.versions.add_unit("bytes")
+        return Code(row["world"], _line({**row, "unit": "bytes", "ratio": None}))
+
+    def _claim(self, row: Mapping[str, Any], units: tuple[str, ...], reader: str | None) -> None:
+        keys = ((row["system"], row["format"], unit, row["ratio"], row["seed"], reader) for unit in units)
         series = [self._series.setdefault(key, len(self._series)) for key in keys]
         cells = [divmod(place * len(self._places) + self._places[row["world"]], 256) for place in series]
         if any(self._taken.get(block, 0) >> bit & 1 for block, bit in cells):

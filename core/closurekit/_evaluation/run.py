@@ -15,6 +15,8 @@ from closurekit._evaluation.figures.summary import summarise
 from closurekit._evaluation.figures.system import FIDELITY
 from closurekit._evaluation.notes import notes_on
 from closurekit._evaluation.plan import Plan
+from closurekit._evaluation.readings.notes import notes_on_prose, notes_on_readers
+from closurekit._evaluation.readings.unread import ADVICE, keep_worlds
 from closurekit._evaluation.report.sheets import SCORES_HEADER
 from closurekit._evaluation.rows import Code, CodeReader, CodesSource, as_list
 from closurekit._evaluation.stored import SCORES, SHEET, SUMMARY, UNUSABLE, WORLDS, Stored
@@ -96,11 +98,14 @@ def run_evaluation(
                 raise unusable.refusal("there is no usable world")
             reader, tally = CodeReader(usable, plan, registry, unusable), Tally(usable, plan)
             with progress_bar(total=expected, unit="codes", shown=progress) as bar:
-                batches = _batches(reader.read(codes), known, job, reader.versions)
+                batches = _batches(reader.read(codes), known, job, reader.versions, draft)
                 metrics = _score(batches, executor, draft, tally, bar, progress)
         finally:
             forget_references()
-    if not tally.rows:
+        if unread := tally.unread():
+            _leave_out_unread(unread, worlds, usable, unusable)
+            tally = keep_worlds(usable, draft, plan)
+    if not tally.series:
         raise unusable.refusal("there is no usable code")
     tally.metric = _metric(plan, known, reader.versions)
     plan = replace(plan, metric=tally.metric)
@@ -108,6 +113,8 @@ def run_evaluation(
         _change_metric(draft, tally.metric)
     unranked = crashed(tally)
     systems, changes = summarise(list(tally.systems()), seed=plan.seed, unranked=unranked)
+    readers = tuple(tally.controls.result(read, tally.metric, plan.seed) for read in tally.readers())
+    on_text = (*notes_on_readers(readers), *notes_on_prose(systems, tally.wordy))
     evaluation = Evaluation(
         systems=systems,
         order_changes=changes,
@@ -115,16 +122,30 @@ def run_evaluation(
         scored=tally.rows,
         unusable=unusable.count,
         unusable_rows=tuple(unusable.first),
-        notes=(*more_notes(), *notes_on(systems, tally, plan, known), *reader.remarks.notes()),
+        notes=(*more_notes(), *on_text, *notes_on(systems, tally, plan, known), *reader.remarks.notes()),
         settings=plan.as_json(),
         versions={**_versions(reader.versions, known), **(more_versions or {})},
         metric=tally.metric,
         counts=tally.counts(),
         crashed=tuple(sorted(unranked)),
+        readers=readers,
     )
     with draft.file(SUMMARY) as stream:
         stream.write(json.dumps(evaluation.as_json(), indent=1) + "\n")
     return EvaluationRun(evaluation, Stored(draft.folder, plan, usable, tally))
+
+
+def _leave_out_unread(
+    unread: Mapping[str, str], file: object, usable: dict[str, World], unusable: _Unusable
+) -> None:
+    name = str(file) if isinstance(file, str | os.PathLike) else "<worlds>"
+    for place, world in enumerate(list(usable), 1):
+        if world in unread:
+            del usable[world]
+            reason = f"world {world[:60]!r} lacks a reading for {unread[world]}, so no system is scored on it"
+            unusable(BadRow(name, place, f"{reason}; {ADVICE}"))
+    if not usable:
+        raise unusable.refusal("no world has all of its readings")
 
 
 def code_files(codes: CodesSource) -> list[Any]:
@@ -147,7 +168,9 @@ def _metric(plan: Plan, worlds: Worlds, met: Versions) -> str:
     return plan.metric or ("closure" if worlds.equations_only and met.equations_only else "facts")
 
 
-def _batches(codes: Iterator[Code], known: Worlds, job: Job, met: Versions) -> Iterator[tuple[str, Batch]]:
+def _batches(
+    codes: Iterator[Code], known: Worlds, job: Job, met: Versions, draft: Draft
+) -> Iterator[tuple[str, Batch]]:
     plan = job.plan
     settings = (
         metadata.version("closurekit"),
@@ -160,6 +183,8 @@ def _batches(codes: Iterator[Code], known: Worlds, job: Job, met: Versions) -> I
     for chunk in _chunks(codes):
         lines, metric = [code.line for code in chunk], _metric(plan, known, met)
         decisive = repr((settings, metric, met.formats, met.units, met.sources)) + "".join(lines)
+        if met.free_text:
+            known.restore(draft.folder / WORLDS)
         worlds = {code.world: known.usable[code.world] for code in chunk}
         yield decisive, Batch(job, worlds, lines, metric, dict(met.formats), dict(met.units))
 

@@ -5,15 +5,18 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
-from typing import Any
+from math import nan
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from closurekit._encoding.readings import is_control
 from closurekit._errors import InputError
 from closurekit._evaluation.figures.auc import auc_weights
-from closurekit._evaluation.figures.system import FIDELITY, Codes, System
+from closurekit._evaluation.figures.system import DECODED, FIDELITY, Codes, ReadBy, System, system_label
 from closurekit._evaluation.plan import MAX_RATIOS, Plan
+from closurekit._evaluation.readings.controls import Controls
 from closurekit._facts.agreement import VERDICTS
 from closurekit._facts.counts import Counts
 from closurekit._scoring.allowance import DEFAULT_RATIOS, allowance, exact_ratio
@@ -28,22 +31,42 @@ _COLUMNS = {
     "verdict": "b", "size": "q", "core_size": "q", "digest": "q",
 }  # fmt: skip
 
+_TEXT_COLUMNS = {"recall": "d", "upper_bound": "d"}
+
 _TOTALS = ("mistakes", "counts", "source_kinds", "lost_kinds")
 """The fields of a row that hold numbers by name, which are summed. Older results have only the first."""
+
+
+_Key: TypeAlias = tuple[str, str, str, ReadBy]
+
+
+def is_read(row: Mapping[str, Any]) -> bool:
+    """Whether a scored row is free text. In any other, `reader` and `reading` are the user's own fields."""
+    return "out_of_reach_kinds" in row
 
 
 class Series:
     """The codes of one system, in one unit, at one ratio."""
 
-    def __init__(self) -> None:
-        self.columns: list[array[Any]] = [array(kind) for kind in _COLUMNS.values()]
+    def __init__(self, read: ReadBy) -> None:
+        self._kinds = _COLUMNS | _TEXT_COLUMNS if read.reader else _COLUMNS
+        self.columns: list[array[Any]] = [array(kind) for kind in self._kinds.values()]
+        self.transcribed = False
+        self.of_texts: dict[str, Counter[str]] = defaultdict(Counter)
         self.totals: dict[str, Counter[str]] = {name: Counter() for name in _TOTALS}
 
     def __len__(self) -> int:
         return len(self.columns[0])
 
     def codes(self) -> dict[str, NDArray[Any]]:
-        return {name: np.asarray(column) for name, column in zip(_COLUMNS, self.columns, strict=True)}
+        return {name: np.asarray(column) for name, column in zip(self._kinds, self.columns, strict=True)}
+
+    def add_text(self, row: Mapping[str, Any]) -> tuple[float, ...]:
+        """Sum up what only free text has, and give the values of its own columns."""
+        self.transcribed |= "reading_request" in row
+        self.of_texts["out_of_reach"].update(row["out_of_reach_kinds"])
+        self.of_texts["literals"].update(new=len(row["new_literals"]), gone=len(row["gone_literals"]))
+        return row["recall"], row.get("upper_bound", nan)
 
     def has_repeats(self) -> bool:
         codes = self.codes()
@@ -53,8 +76,11 @@ class Series:
 class Tally:
     def __init__(self, worlds: Iterable[str], plan: Plan) -> None:
         self.rows = 0
-        self.series: dict[tuple[str, str, str], dict[float | str | None, Series]] = defaultdict(dict)
-        """By (system, format, unit), and then by the ratio as it is stored."""
+        self.series: dict[_Key, dict[float | str | None, Series]] = defaultdict(dict)
+        """By (system, format, unit, reader), and then by the ratio as it is stored."""
+        self.controls = Controls()
+        self.wordy: Counter[tuple[str, str]] = Counter()
+        """By system and format, the codes that have words and yield no fact."""
         self.metric = plan.metric or "closure"
         self.has_counts = True
         """False for results that were stored without the counts of facts."""
@@ -69,7 +95,11 @@ class Tally:
 
     def add(self, row: Mapping[str, Any]) -> None:
         self.rows += 1
-        by_ratio = self.series[row["system"], row["format"], row["unit"]]
+        read = ReadBy(row["reader"], row["estimate"]) if is_read(row) else DECODED
+        if read.reader and is_control(row):
+            self.controls.add(row)
+            return
+        by_ratio = self.series[row["system"], row["format"], row["unit"], read]
         if row["ratio"] not in by_ratio:
             self._meet_ratio(row["unit"], row["ratio"])
             if len(self.series) > MAX_SYSTEMS:
@@ -77,10 +107,10 @@ class Tally:
                     f"there are over {MAX_SYSTEMS:,} systems, counting each format and unit. `system` names "
                     "what wrote a set of codes, and not one code; split the run if there are so many"
                 )
-            by_ratio[row["ratio"]] = Series()
+            by_ratio[row["ratio"]] = Series(read)
         series = by_ratio[row["ratio"]]
         digest = hashlib.blake2b(row["code"].encode(errors="surrogatepass"), digest_size=8).digest()
-        values = (
+        values: tuple[Any, ...] = (
             self.rows,
             self._worlds[row["world"]],
             self._seeds.setdefault(row["seed"], len(self._seeds)),
@@ -93,6 +123,10 @@ class Tally:
             row["core_size"],
             int.from_bytes(digest, signed=True),
         )
+        if read.reader:
+            values += series.add_text(row)
+        elif row["verdict"] == "empty" and " " in row["code"].strip():
+            self.wordy[row["system"], row["format"]] += 1
         for column, value in zip(series.columns, values, strict=True):
             column.append(value)
         self.has_counts &= "counts" in row
@@ -134,23 +168,37 @@ class Tally:
     def off_grid(self) -> int:
         return sum(
             len(series)
-            for (_, _, unit), by_ratio in self.series.items()
+            for (_, _, unit, _), by_ratio in self.series.items()
             for ratio, series in by_ratio.items()
             if ratio is not None and exact_ratio(ratio) not in self.grid(unit)
         )
+
+    def readers(self) -> list[ReadBy]:
+        return sorted({read for *_, read in self.series if read.reader})
+
+    def unread(self) -> dict[str, str]:
+        """The worlds that lack a reading where `transcribe` gave others one, each with the system."""
+        ids, found = list(self._worlds), {}
+        for (system, format, unit, read), by_ratio in self.series.items():
+            for ratio, series in by_ratio.items():
+                if series.transcribed and (ratio is None or exact_ratio(ratio) in self.grid(unit)):
+                    codes = series.codes()
+                    lacking = np.bincount(codes["world"], minlength=len(ids)) < len(np.unique(codes["seed"]))
+                    found |= {ids[at]: system_label(system, format, read=read) for at in lacking.nonzero()[0]}
+        return found
 
     def systems(self) -> Iterator[System]:
         """A system's codes with a ratio, and its codes with none, each as a System of its own."""
         for key, by_ratio in sorted(self.series.items()):
             grid = self.grid(key[2])
             if budgeted := {exact_ratio(ratio): one for ratio, one in by_ratio.items() if ratio is not None}:
-                yield self._system(key, grid, [budgeted.get(ratio, Series()) for ratio in grid])
+                yield self._system(key, grid, [budgeted.get(ratio, Series(key[3])) for ratio in grid])
             if None in by_ratio:
                 yield self._system(key, grid if self._plan.recount else None, [by_ratio[None]], free=True)
 
     def _system(
         self,
-        key: tuple[str, str, str],
+        key: _Key,
         grid: tuple[Fraction, ...] | None,
         parts: list[Series],
         free: bool = False,
@@ -182,6 +230,9 @@ class Tally:
             counts=Counts(**_summed(parts, "counts")) if self.has_counts else None,
             source_kinds=_summed(parts, "source_kinds"),
             lost_kinds=_summed(parts, "lost_kinds"),
+            read=key[3],
+            out_of_reach_kinds=sum((series.of_texts["out_of_reach"] for series in parts), Counter()),
+            literals=sum((series.of_texts["literals"] for series in parts), Counter()),
         )
 
 
@@ -191,7 +242,7 @@ def _summed(parts: Iterable[Series], name: str) -> Counter[str]:
 
 def _side_by_side(parts: list[Codes]) -> dict[str, NDArray[Any]]:
     """Join the codes at each ratio, and note which ratio each came from."""
-    codes = {name: np.concatenate([part[name] for part in parts]) for name in _COLUMNS}
+    codes = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     codes["ratio"] = np.repeat(np.arange(len(parts), dtype=np.int8), [len(part["row"]) for part in parts])
     return codes
 

@@ -18,6 +18,8 @@ class Versions:
         self.sources: list[str] = []
         self.equations_only = True
         """Whether every format so far is one for equations."""
+        self.free_text: set[str] = set()
+        """The formats so far that need a reader."""
         self._registry = registry
         self._refused: dict[tuple[object, str], str] = {}
 
@@ -25,6 +27,8 @@ class Versions:
         if name not in self.formats:
             self.formats[name] = self._version(find_format, name)
             self.equations_only &= find_format(name, self._registry).equations_only
+            if find_format(name, self._registry).needs_reader:
+                self.free_text.add(name)
 
     def add_unit(self, name: str) -> None:
         if name not in self.units:

@@ -3,10 +3,11 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 from uuid import uuid4
 
+from closurekit._encoding.readings import is_control, source_of
 from closurekit._errors import InputError, PluginError
 from closurekit._evaluation.plan import Plan
 from closurekit._evaluation.references import Reference, References
@@ -23,9 +24,11 @@ from closurekit._plugins.registry import Registry
 from closurekit._scoring.allowance import allowance, exact_ratio
 from closurekit._scoring.results import ScoreResult
 from closurekit._scoring.scoring import measure, score_code
+from closurekit._scoring.text.scoring import score_reading
+from closurekit._scoring.text.source import Source
 
 # A row of our own that is scored again may bring these along, and this run may not overwrite them.
-_STALE = ("alignment", "unaligned_agreement")
+_STALE = ("alignment", "unaligned_agreement", "upper_bound")
 
 _ratio = lru_cache(1024)(exact_ratio)
 
@@ -68,6 +71,7 @@ class _Scorer:
         self._plan, self._registry = job.plan, job.registry
         self.references = References(job.plan.limits, strict=job.plan.strict)
         self._plugins: dict[tuple[str, str], tuple[Format, Tokenizer]] = {}
+        self._source = lru_cache(1024)(self._source_of)
 
     def score(self, row: dict[str, Any], batch: Batch) -> dict[str, Any]:
         plan, world, unit = self._plan, batch.worlds[row["world"]], row["unit"]
@@ -75,12 +79,17 @@ class _Scorer:
         format, tokenizer = self._plugins.get((row["format"], unit)) or self._find(row["format"], unit, batch)
         if (core_size := reference.core_sizes.get(unit)) is None:
             core_size = reference.core_sizes[unit] = measure(world.core, tokenizer)
-        result = score_code(
+        allowed, score = _allowance(row, core_size, plan.budget), score_code
+        against: Any = reference.decoded
+        if format.needs_reader:
+            score = partial(score_reading, **{key: row[key] for key in ("reading", "reader", "estimate")})
+            against, allowed = self._source(world), None if is_control(row) else allowed
+        result = score(
             row["code"],
-            reference.decoded,
+            against,
             format,
             tokenizer,
-            allowance=_allowance(row, core_size, plan.budget),
+            allowance=allowed,
             align=plan.align,
             metric=batch.metric,
             strict=plan.strict,
@@ -91,7 +100,12 @@ class _Scorer:
         found["mistakes"] = _counted(mistake.kind for mistake in mistakes(reference, result))
         found["source_kinds"] = reference.kinds
         found["lost_kinds"] = _counted(fact.kind for fact in result.lost_facts)
+        if result.text is not None:
+            found["out_of_reach_kinds"] = _counted(fact.kind for fact in result.text.out_of_reach)
         return _joined(row, found)
+
+    def _source_of(self, world: World) -> Source:
+        return source_of(world, self.references.get(world).decoded, self._plan.limits)
 
     def _find(self, name: str, unit: str, batch: Batch) -> tuple[Format, Tokenizer]:
         format, tokenizer = find_format(name, self._registry), find_tokenizer(unit, self._registry)

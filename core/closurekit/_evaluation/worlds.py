@@ -30,6 +30,14 @@ class Worlds:
     warnings: dict[str, str] = field(default_factory=dict)
     """By world, for those whose facts drew a warning."""
     equations_only: bool = True
+    whole: bool = False
+
+    def restore(self, stored: StrPath) -> None:
+        """Bring back the fields that were set aside: the upper bound of free text needs the sentences."""
+        if not self.whole:
+            entries = (entry for entry in read_worlds(stored) if not isinstance(entry, BadRow))
+            self.usable.update((world.id, world) for _, world in entries)
+            self.whole = True
 
 
 def store_worlds(

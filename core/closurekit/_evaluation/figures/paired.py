@@ -14,6 +14,7 @@ from closurekit._evaluation.figures.system import AREAS, System
 from closurekit._io.schema import Result
 
 _MEAN, _PASSED = "mean score", "checker pass rate"
+_BOUNDS = ("recall", "upper_bound")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +57,9 @@ class Comparison(Result):
     fact_auc: Difference | None = None
     one_sided: bool = False
     """True if the test asks only that the candidate be no worse."""
+    recall: Difference | None = None
+    """Between two systems of free text, the mean recall of their readings, and of their upper bounds."""
+    upper_bound: Difference | None = None
 
 
 class _Margin(NamedTuple):
@@ -83,6 +87,7 @@ def compare_systems(
     `auc_margin` is for the area, or for the mean score where there is none.
     """
     before, after = _per_world(baseline), _per_world(candidate)
+    before = {name: values for name, values in before.items() if name in after}
     gaps = np.column_stack([after[name] - before[name] for name in before])
     draws = resampled_means(gaps, seed=seed) if len(gaps) > 1 else gaps[:0]
     headline = AREAS[baseline.metric] if baseline.weights else _MEAN
@@ -115,6 +120,8 @@ def compare_systems(
         closure_auc=found.get(AREAS["closure"]),
         fact_auc=found.get(AREAS["facts"]),
         one_sided=one_sided,
+        recall=found.get("recall"),
+        upper_bound=found.get("upper_bound"),
     )
 
 
@@ -124,7 +131,8 @@ def _per_world(system: System) -> dict[str, Floats]:
     for metric, name in AREAS.items():
         if (scores := system.scores(metric)) is not None and (areas := system.area(scores)) is not None:
             measures[name] = areas
-    return measures
+    bounds = {name: system.within_budget(name) for name in _BOUNDS}
+    return measures | {name: values.mean(axis=1) for name, values in bounds.items() if values is not None}
 
 
 def _difference(before: Floats, after: Floats, draws: Floats, margin: _Margin) -> Difference:

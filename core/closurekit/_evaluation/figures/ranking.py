@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from closurekit._bootstrap import DIFFERENCE, Estimate, Floats, bounded_estimate
 from closurekit._evaluation.figures.results import OrderChange, SystemResult, ends
-from closurekit._evaluation.figures.system import System
+from closurekit._evaluation.figures.system import System, comparable, system_label
 
 
 class Measured(NamedTuple):
@@ -20,9 +20,17 @@ class Measured(NamedTuple):
 
 def ranked(unit: list[Measured], unranked: Collection[str]) -> list[Measured]:
     """Best first. A system's budget-free codes go under its budgeted ones, and have no rank."""
+    readers = sorted({entry.system.read.reader for entry in unit})
+    if len(list(filter(None, readers))) > 1:  # two readers' figures are on two scales
+        groups = ([entry for entry in unit if entry.system.read.reader == reader] for reader in readers)
+        return [entry for group in groups for entry in ranked(group, unranked)]
     budgeted = {entry.system.label for entry in unit if entry.system.budgeted}
     free = {entry.system.label: entry.result for entry in unit if not entry.system.budgeted}
-    areas = {one.label: one.auc for _, one, _ in unit if one.auc is not None and one.label not in unranked}
+    areas = {
+        one.label: one.auc
+        for _, one, _ in unit
+        if one.auc is not None and system_label(one.system, one.format, one.recount) not in unranked
+    }
     ranking = []
     for entry in unit:
         system, result = entry.system, entry.result
@@ -44,6 +52,8 @@ def order_changes(here: list[Measured], there: list[Measured]) -> Iterator[Order
     others = {entry.result.label: entry for entry in there if entry.result.rank}
     for first, second in combinations([entry for entry in here if entry.result.label in others], 2):
         elsewhere = others[first.result.label], others[second.result.label]
+        if not comparable(first.system, second.system):
+            continue
         if (elsewhere[0].result.rank or 0) <= (elsewhere[1].result.rank or 0):
             continue
         lead, deficit = _gap(first, second), _gap(*elsewhere)

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from closurekit._bootstrap import Estimate
 from closurekit._errors import InputError
 from closurekit._evaluation.figures.records import POINT, SUMMARY, SYSTEM, flat
-from closurekit._evaluation.figures.system import system_label
+from closurekit._evaluation.figures.system import ReadBy, system_label
 from closurekit._facts.counts import Counts
 from closurekit._io.files import BadRow
 from closurekit._io.schema import Result
@@ -34,6 +34,10 @@ class Point:
     closure_score: float | None = None
     """The mean score under each metric. `score` is one of the two."""
     fact_score: float | None = None
+    recall: float | None = None
+    """For free text, the mean recall of its readings, in which a text that overruns counts as 0."""
+    upper_bound: float | None = None
+    """The same for the upper bound, where every text is its source with words deleted."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +73,22 @@ class KindRecall:
     kept: int
     lost: int
     recall: float
+    upper_bound: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReaderResult:
+    """A reader of free text, and its mean scores on the uncompressed sources and on no text."""
+
+    reader: str
+    estimate: bool
+    """False where it reads only what is certain, so that its recall is a lower bound."""
+    worlds: int
+    """How many worlds have a ceiling."""
+    ceiling: float | None = None
+    ceiling_interval: Interval = None
+    floor: float | None = None
+    floor_interval: Interval = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,10 +142,18 @@ class SystemResult:
     """The ratios of the grid at which the system has no code at all."""
     unbudgeted: "SystemResult | None" = field(default=None, repr=False)
     """The results of a system's codes with no ratio, where it has codes with a ratio too."""
+    reader: str | None = None
+    """Who read the texts, if the codes are free text. `Evaluation.readers` has its controls."""
+    estimate: bool = False
+    upper_bound: float | None = None
+    """On `recall`, where every text is its source with words deleted."""
+    new_literals: int | None = None
+    """How many numbers, dates and ids the texts have that their sources never had, and the reverse."""
+    gone_literals: int | None = None
 
     @property
     def label(self) -> str:
-        return system_label(self.system, self.format, self.recount)
+        return system_label(self.system, self.format, self.recount, ReadBy(self.reader or "", self.estimate))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -168,6 +196,7 @@ class Evaluation(Result):
     """Summed over all the rows in `scores.jsonl`."""
     crashed: tuple[str, ...] = ()
     """The systems that `bench` did not rank, since a plugin of theirs failed."""
+    readers: tuple[ReaderResult, ...] = ()
 
     def records(self, table: str = "systems") -> list[dict[str, Any]]:
         """Flat rows for `pandas.DataFrame`: one for each system and unit, or with "curves" for each ratio.
@@ -176,7 +205,7 @@ class Evaluation(Result):
         """
         if table == "curves":
             return [
-                flat(one, SYSTEM) | flat(at, POINT) | {"metric": self.metric}
+                flat(one, SYSTEM) | flat(at, POINT) | {"metric": self.metric} | self._reading(one, at)
                 for one in self.systems
                 for at in one.curve
             ]
@@ -185,9 +214,21 @@ class Evaluation(Result):
         results = list(every_result(self))
         kinds = dict.fromkeys(f"recall_{own.kind}" for one in results for own in one.recall_by_kind)
         return [
-            flat(one, SUMMARY) | kinds | {f"recall_{own.kind}": own.recall for own in one.recall_by_kind}
+            flat(one, SUMMARY)
+            | kinds
+            | {f"recall_{own.kind}": own.recall for own in one.recall_by_kind}
+            | self._reading(one, None)
             for one in results
         ]
+
+    def _reading(self, result: SystemResult, at: Point | None) -> dict[str, Any]:
+        """More columns, which only a run with free text has."""
+        if not self.readers:
+            return {}
+        reader = next((one for one in self.readers if one.reader == result.reader), None)
+        bounds = flat(at, ("recall", "upper_bound")) if at else flat(result, ("upper_bound",))
+        controls = {control: getattr(reader, control, None) for control in ("ceiling", "floor")}
+        return flat(result, ("reader", "estimate")) | bounds | controls
 
 
 def every_result(evaluation: Evaluation) -> Iterator[SystemResult]:

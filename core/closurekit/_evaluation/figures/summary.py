@@ -119,14 +119,28 @@ def _result(system: System, means: Floats, draws: Floats) -> SystemResult:
         precision=None if counts is None else tidy(float(counts.precision)),
         recall_by_kind=tuple(_recall_by_kind(system)),
         absent_ratios=tuple(at.ratio for at in curve if at.missing == system.worlds * len(system.seeds)),
+        reader=system.read.reader or None,
+        estimate=system.read.estimate,
+        upper_bound=_upper_bound(system, system.source_kinds),
+        new_literals=system.literals.get("new", 0) if system.read.reader else None,
+        gone_literals=system.literals.get("gone", 0) if system.read.reader else None,
     )
+
+
+def _upper_bound(system: System, kinds: Collection[str]) -> float | None:
+    """On the recall of these kinds of fact, over all the texts."""
+    if not kinds or system.within_budget("upper_bound") is None:
+        return None
+    lost = sum(system.out_of_reach_kinds.get(kind, 0) for kind in kinds)
+    return tidy(1 - lost / sum(system.source_kinds[kind] for kind in kinds))
 
 
 def _recall_by_kind(system: System) -> Iterator[KindRecall]:
     for kind in dict.fromkeys([*FACT_KINDS, *sorted(system.source_kinds)]):
         if total := system.source_kinds.get(kind, 0):
             lost = system.lost_kinds.get(kind, 0)
-            yield KindRecall(kind=kind, kept=total - lost, lost=lost, recall=tidy(1 - lost / total))
+            recall, most = tidy(1 - lost / total), _upper_bound(system, [kind])
+            yield KindRecall(kind=kind, kept=total - lost, lost=lost, recall=recall, upper_bound=most)
 
 
 def _area(system: System, means: Floats, draws: Floats, metric: str) -> Estimate | None:
@@ -148,6 +162,7 @@ def _curve(system: System, means: Floats, draws: Floats) -> Iterator[Point]:
     passed = system.by_seed("valid").mean(axis=0)
     overrun = system.totals(system.filled["overrun"], "seed").sum(axis=0)
     missing = (system.worlds - system.totals(None, "seed")).sum(axis=0)
+    recall, most = map(system.within_budget, ("recall", "upper_bound"))
     for place, ratio in enumerate(system.ratios):
         if ratio is not None:
             score = bounded_estimate(scores[place], drawn[:, place], system.worlds)
@@ -160,6 +175,8 @@ def _curve(system: System, means: Floats, draws: Floats) -> Iterator[Point]:
                 missing=int(missing[place]),
                 closure_score=tidy(closure[place]),
                 fact_score=tidy(facts[place]) if len(facts) else None,
+                recall=None if recall is None else tidy(recall[:, place].mean()),
+                upper_bound=None if most is None else tidy(most[:, place].mean()),
             )
 
 

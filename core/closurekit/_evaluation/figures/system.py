@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +21,23 @@ AREAS = {"closure": "closure-AUC", "facts": "fact-AUC"}
 Codes: TypeAlias = Mapping[str, NDArray[Any]]
 
 
-def system_label(system: str, format: str, recount: bool = False) -> str:
-    return f"{system}/{format}" + " (recount)" * recount
+class ReadBy(NamedTuple):
+    """Who took the facts from a system's texts. Codes that are decoded have no reader."""
+
+    reader: str = ""
+    estimate: bool = False
+
+    @property
+    def suffix(self) -> str:
+        """Part of the system's label, so that no table or plot shows an estimate without saying so."""
+        return f" ({'estimated' if self.estimate else 'read'} by {self.reader})" if self.reader else ""
+
+
+DECODED = ReadBy()
+
+
+def system_label(system: str, format: str, recount: bool = False, read: ReadBy = DECODED) -> str:
+    return f"{system}/{format}{read.suffix}" + " (recount)" * recount
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -52,10 +67,23 @@ class System:
     """Over all the codes. None for results that were stored without them."""
     source_kinds: Mapping[str, int] = field(default_factory=dict)
     lost_kinds: Mapping[str, int] = field(default_factory=dict)
+    read: ReadBy = DECODED
+    out_of_reach_kinds: Mapping[str, int] = field(default_factory=dict)
+    """For free text, the facts that its upper bounds count as lost."""
+    literals: Mapping[str, int] = field(default_factory=dict)
+    """For free text, how many numbers, dates and ids are `new` and how many `gone`."""
 
     @property
     def label(self) -> str:
-        return system_label(self.name, self.format, self.recount)
+        return system_label(self.name, self.format, self.recount, self.read)
+
+    def within_budget(self, result: str) -> Floats | None:
+        """(worlds, ratios): the `recall` or the `upper_bound` of free text, if every text has one."""
+        if result not in self.filled or np.isnan(self.filled[result]).any():
+            return None
+        return self.totals(np.where(self.filled["overrun"], 0.0, self.filled[result]), "world") / len(
+            self.seeds
+        )
 
     @property
     def budgeted(self) -> bool:
@@ -90,3 +118,8 @@ class System:
         """For each code, whether it passes the checker without being equivalent to its source."""
         faithful = [place for place, verdict in enumerate(self.verdicts) if verdict in FAITHFUL]
         return (self.codes["valid"] > 0) & ~np.isin(self.codes["verdict"], faithful)
+
+
+def comparable(first: System, second: System) -> bool:
+    """A difference between two readers' figures may be the readers' own."""
+    return first.read == second.read or DECODED in (first.read, second.read)

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from closurekit._evaluation.figures.results import SystemResult
+from closurekit._evaluation.figures.results import ReaderResult, SystemResult
 from closurekit._render.plots import COLOURS, MARKERS, label, plot
 
 MAX_CURVES = 64
@@ -15,7 +15,9 @@ MAX_CURVES = 64
 _Panels = dict[str, list[tuple[str, SystemResult]]]
 
 
-def curves_image(results: Sequence[SystemResult], names: Sequence[str]) -> str:
+def curves_image(
+    results: Sequence[SystemResult], names: Sequence[str], readers: Sequence[ReaderResult] = ()
+) -> str:
     """One unit's curves. `names` holds all the run's formats, so that each has one colour in every unit."""
     panels, by_format = _panels(results[:MAX_CURVES])
     columns = min(3, len(panels))
@@ -26,7 +28,10 @@ def curves_image(results: Sequence[SystemResult], names: Sequence[str]) -> str:
         for place, (title, lines) in enumerate(panels.items()):
             axes = figure.add_subplot(rows, columns, place + 1)
             for order, (name, result) in enumerate(lines):
-                handles[name] = _curve(axes, result, names.index(name) if by_format else order, label(name))
+                handles[name] = _curve(
+                    axes, result, names.index(name) if by_format else order, label(name, 64)
+                )
+            _controls(axes, [one for one in readers if any(one.reader == own.reader for _, own in lines)])
             _frame(axes, results[0], label(title, 32), first=place % columns == 0)
             if not by_format and len(panels) > 1:
                 axes.legend(fontsize=7)
@@ -34,7 +39,7 @@ def curves_image(results: Sequence[SystemResult], names: Sequence[str]) -> str:
             listed = sorted(handles) if by_format else list(handles)
             figure.legend(
                 [handles[name] for name in listed],
-                [label(name) for name in listed],
+                [label(name, 64) for name in listed],
                 loc="outside right upper",
             )
 
@@ -47,7 +52,11 @@ def _panels(results: Sequence[SystemResult]) -> tuple[_Panels, bool]:
     by_system: _Panels = {}
     for one in sorted(results, key=lambda one: one.system):
         by_system.setdefault(one.system + " (recount)" * one.recount, []).append((one.format, one))
-    if len(results) > size and len(by_system) <= min(12, len(results) // 2):
+    if (
+        len(results) > size
+        and not any(one.reader for one in results)
+        and len(by_system) <= min(12, len(results) // 2)
+    ):
         return by_system, True
     lines = [(one.label, one) for one in results]
     if len(lines) <= size:
@@ -65,8 +74,22 @@ def _curve(axes: Axes, result: SystemResult, style: int, name: str) -> Line2D:
     else:
         axes.vlines(ratios, lows, highs, color=colour, alpha=0.4, linewidth=5)
     scores, marker = [point.score for point in result.curve], MARKERS[style % len(MARKERS)]
+    if result.metric == "facts" and result.upper_bound is not None:
+        most = [point.upper_bound or 0 for point in result.curve]
+        axes.plot(ratios, most, ":", color=colour, marker=marker, markersize=4, fillstyle="none")
     dashes = "--" if result.recount else "-"
     return axes.plot(ratios, scores, dashes, color=colour, marker=marker, markersize=4, label=name)[0]
+
+
+def _controls(axes: Axes, readers: Sequence[ReaderResult]) -> None:
+    """Each reader's names stand at their own place along the lines, which may coincide."""
+    for place, one in enumerate(readers):
+        for name, score in ("ceiling", one.ceiling), ("floor", one.floor):
+            if score is not None:
+                axes.axhline(score, color="#8a93a0", linewidth=1, linestyle="-.")
+                at = (0.01 + place / len(readers), score + 0.012)
+                text = label(f"{name}, {one.reader}", 90 // max(2, len(readers)))
+                axes.text(*at, text, transform=axes.get_yaxis_transform(), color="#4a5565", fontsize=8)
 
 
 def _frame(axes: Axes, result: SystemResult, title: str, *, first: bool) -> None:

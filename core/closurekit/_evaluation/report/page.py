@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from closurekit._evaluation.failures import FailureSample
-from closurekit._evaluation.figures.results import Evaluation, SystemResult, every_result
+from closurekit._evaluation.figures.results import Evaluation, ReaderResult, SystemResult, every_result
 from closurekit._evaluation.figures.system import AREAS
+from closurekit._evaluation.readings.tables import BOUNDS
 from closurekit._evaluation.report import tables
 from closurekit._evaluation.report.curves import MAX_CURVES, curves_image
 from closurekit._evaluation.report.tables import Table, name_in
@@ -30,20 +31,26 @@ def report_page(evaluation: Evaluation, failures: FailureSample, *, by_format: b
             (f"{sum(one.missing for one in results):,}", "missing cells"),
             (f"{evaluation.unusable:,}", "rows left out"),
         ],
-        units={unit: _unit(own, formats, by_format) for unit, own in tables.by_unit(evaluation).items()},
+        units={
+            unit: _unit(own, formats, by_format, evaluation.readers)
+            for unit, own in tables.by_unit(evaluation).items()
+        },
         order_changes=tables.order_changes(evaluation, 12),
         failures=failures,
         versions=_versions(evaluation),
         tables=tables,
+        bounds_caption=BOUNDS,
         max_curves=MAX_CURVES,
     )
 
 
-def _unit(results: Sequence[SystemResult], formats: Sequence[str], by_format: bool) -> dict[str, Any]:
+def _unit(
+    results: Sequence[SystemResult], formats: Sequence[str], by_format: bool, readers: Sequence[ReaderResult]
+) -> dict[str, Any]:
     curves = [one for one in results if one.curve]
     return {
         "curves": len(curves),
-        "image": curves_image(curves, formats) if curves else None,
+        "image": curves_image(curves, formats, readers) if curves else None,
         "formats": {
             area: tables.format_ranking(results, metric)
             for metric, area in tables.areas(results[0].metric).items()
@@ -53,7 +60,8 @@ def _unit(results: Sequence[SystemResult], formats: Sequence[str], by_format: bo
         "facts": tables.facts(results),
         "recall": tables.recall_by_kind(results),
         "recall_shown": tables.beyond_equations(results) and not by_format,
-        "ranking": tables.ranking(results),
+        "ranking": tables.ranking(results, readers),
+        "bounds": tables.bounds(results),
         "points": _points(curves) if curves else None,
         "rates": _rates(results),
         "seeds": _seeds(results),

@@ -7,6 +7,7 @@ from typing import IO, Any
 
 from closurekit._evaluation.figures.records import CURVES, SUMMARY, columns
 from closurekit._evaluation.figures.results import Evaluation
+from closurekit._evaluation.tally import is_read
 from closurekit._facts.counts import Counts
 from closurekit._render.csv import write_csv
 
@@ -16,7 +17,10 @@ _SCORES = (
     "precision",
 )  # fmt: skip
 
-SCORES_HEADER = (*_SCORES, *Counts._fields)
+_READING = ("reader", "estimate", "control", "upper_bound", "reading")
+_DECODED = (None,) * len(_READING)
+
+SCORES_HEADER = (*_SCORES, *Counts._fields, *_READING)
 
 
 def write_summary(stream: IO[str], evaluation: Evaluation) -> None:
@@ -35,5 +39,9 @@ def _write(stream: IO[str], header: list[str], records: list[dict[str, Any]]) ->
 def scores_text(rows: Iterable[Mapping[str, Any]]) -> str:
     """These rows of `scores.jsonl` as lines of `scores.csv`."""
     stream, pick = io.StringIO(newline=""), itemgetter(*_SCORES)
-    write_csv(stream, None, ((*pick(row), *row["counts"].values()) for row in rows))
+    lines = (
+        (*pick(row), *row["counts"].values(), *(map(row.get, _READING) if is_read(row) else _DECODED))
+        for row in rows
+    )
+    write_csv(stream, None, lines)
     return stream.getvalue()

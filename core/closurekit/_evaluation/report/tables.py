@@ -5,8 +5,15 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from closurekit._evaluation.failures import Failure, FailureSample
-from closurekit._evaluation.figures.results import Evaluation, OrderChange, SystemResult, every_result
-from closurekit._evaluation.figures.system import AREAS
+from closurekit._evaluation.figures.results import (
+    Evaluation,
+    OrderChange,
+    ReaderResult,
+    SystemResult,
+    every_result,
+)
+from closurekit._evaluation.figures.system import AREAS, ReadBy, system_label
+from closurekit._evaluation.readings.tables import bounded, bounds_columns, controls_of
 from closurekit._facts.counts import Counts
 from closurekit._render.figures import counted, figure, listed
 from closurekit._scoring.report import counts_text
@@ -37,11 +44,12 @@ def _from_columns(columns: dict[str, Any], left: int = 1) -> Table:
     return Table(list(shown), list(zip(*shown.values(), strict=True)), left)
 
 
-def ranking(unit: Sequence[SystemResult]) -> Table:
+def ranking(unit: Sequence[SystemResult], readers: Sequence[ReaderResult] = ()) -> Table:
+    """The controls of `readers` stand under the systems, and have no rank."""
     has_auc = any(one.auc is not None for one in unit)
     has_mean = any(one.auc is None for one in unit)
     has_spread = any(one.auc_seed_sd is not None for one in unit)
-    columns = {
+    columns: dict[str, Any] = {
         "#": has_auc and [one.rank or "-" for one in unit],
         "system/format": [name_in(one, unit) for one in unit],
         "closure-AUC": has_auc and [figure(one.closure_auc, one.closure_auc_interval) for one in unit],
@@ -54,7 +62,18 @@ def ranking(unit: Sequence[SystemResult]) -> Table:
         "missing": [f"{one.missing:,}" for one in unit],
         "unscored": [f"{one.unscored:,}" for one in unit],
     }
+    for name, score in controls_of(unit, readers):
+        own = {"system/format": name, AREAS[unit[0].metric] if has_auc else "mean score": score}
+        for title, column in columns.items():
+            if column is not False:
+                column.append(own.get(title, "-"))
     return _from_columns(columns, 1 + has_auc)
+
+
+def bounds(unit: Sequence[SystemResult]) -> Table | None:
+    if not (texts := [one for one in unit if one.reader]):
+        return None
+    return _from_columns({"system/format": [name_in(one, unit) for one in texts], **bounds_columns(texts)})
 
 
 def ranking_basis(unit: Sequence[SystemResult]) -> str:
@@ -74,7 +93,7 @@ def facts(unit: Sequence[SystemResult]) -> Table:
     columns = {
         "system/format": [name_in(one, unit) for one in unit],
         **counts,
-        "recall": [figure(one.recall, spec=".1%") for one in unit],
+        "recall": [bounded(one.recall, one.upper_bound, ".1%") for one in unit],
         "precision": [figure(one.precision, spec=".1%") for one in unit],
         "checker pass": [_share(one.checker_pass_rate, one.cells, "cell") for one in unit],
         "valid but unfaithful": [_share(one.valid_but_unfaithful_rate, one.codes, "code") for one in unit],
@@ -87,7 +106,13 @@ def _share(rate: float | None, total: int, noun: str) -> str:
 
 
 def recall_by_kind(unit: Sequence[SystemResult]) -> Table:
-    shown = [{own.kind: figure(own.recall, spec=".1%") for own in one.recall_by_kind} for one in unit]
+    shown = [
+        {
+            own.kind: bounded(own.recall, own.upper_bound, ".0%" if one.reader else ".1%")
+            for own in one.recall_by_kind
+        }
+        for one in unit
+    ]
     kinds = {kind: [own.get(kind, "-") for own in shown] for each in shown for kind in each}
     return _from_columns({"system/format": [name_in(one, unit) for one in unit], **kinds})
 
@@ -155,6 +180,10 @@ def sample_line(found: FailureSample) -> str:
         if found.sample
         else total
     )
+
+
+def writer(failure: Failure) -> str:
+    return system_label(failure.system, failure.format, read=ReadBy(failure.reader or "", failure.estimate))
 
 
 def size_line(failure: Failure) -> str:

@@ -7,6 +7,7 @@ from closurekit._evaluation.failures import Failure, FailureSample
 from closurekit._evaluation.figures.paired import Comparison, Difference
 from closurekit._evaluation.figures.results import Evaluation
 from closurekit._evaluation.notes import lacking_ratios
+from closurekit._evaluation.readings.tables import BOUNDS
 from closurekit._evaluation.report import tables
 from closurekit._evaluation.report.tables import Table
 from closurekit._render.figures import counted, figure
@@ -35,7 +36,11 @@ def evaluation_text(evaluation: Evaluation, *, by_format: bool = False) -> str:
             ]
             continue
         lines = [tables.ranking_basis(results), *lacking_ratios(results)]
-        parts.append("\n".join([f"In {unit}, {over}", _shown(tables.ranking(results)), *lines]))
+        parts.append(
+            "\n".join([f"In {unit}, {over}", _shown(tables.ranking(results, evaluation.readers)), *lines])
+        )
+        if bounds := tables.bounds(results):
+            parts.append(f"{fill(BOUNDS, 110)}\n{_shown(bounds)}")
         parts.append(f"Facts in all codes, whether or not they fit\n{_shown(tables.facts(results))}")
         if tables.beyond_equations(results):
             parts.append(f"Recall for each kind of fact\n{_shown(tables.recall_by_kind(results))}")
@@ -52,7 +57,7 @@ def sample_text(found: FailureSample) -> str:
     header += [*FAIL_KINDS, "score"]
     rows = [
         (
-            *(one.row, one.world, f"{one.system}/{one.format}", one.unit, _checker(one), one.verdict),
+            *(one.row, one.world, tables.writer(one), one.unit, _checker(one), one.verdict),
             *("-" if number is None else number for number in (one.ratio, one.size, one.allowance)),
             *(getattr(one.counts, kind, "-") for kind in FAIL_KINDS),
             figure(one.score),
@@ -68,7 +73,7 @@ def _checker(failure: Failure) -> str:
 
 def failure_text(one: Failure) -> str:
     heading = (
-        f"Row {one.row}: {one.system}/{one.format} on world {one.world}\n"
+        f"Row {one.row}: {tables.writer(one)} on world {one.world}\n"
         f"{_checker(one)}, {one.verdict}, agreement {one.agreement:.3f}, score {one.score:.3f}; "
         f"{tables.size_line(one)}{'' if one.fits else ', overrun'}\n{tables.counts_line(one)}"
     )
@@ -78,6 +83,7 @@ def failure_text(one: Failure) -> str:
         *_section("Source", [fill(line, 96) for line in one.source.splitlines()]),
         *_section("Its facts", one.facts),
         *_section("Code", [one.code.replace("\r\n", "\n") or "(no text)"]),
+        *_section("Its reading", [] if one.reading is None else [one.reading or "(no fact)"]),
         *_section("Checker", map(str, one.diagnostics)),
         *_section("Renamed", (f"{old} to {new}" for old, new in one.renamed)),
     ]
@@ -106,6 +112,8 @@ def _comparison_lines(one: Comparison) -> Iterator[str]:
         "fact-AUC": one.fact_auc,
         f"mean score ({one.metric})": one.mean_score,
         "checker pass rate": one.checker_pass_rate,
+        "recall, as read": one.recall,
+        "recall, upper bound": one.upper_bound,
     }
     tested = one.substitutable is not None
     header = ["", "baseline", "candidate", "difference [95% interval]", *["margin"] * tested]

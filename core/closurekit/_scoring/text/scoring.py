@@ -34,11 +34,11 @@ class _Free(Tokenizer):
 
 def score_reading(
     text: str,
-    reading: str,
     source: Source,
     format: Format,
     tokenizer: Tokenizer,
     *,
+    reading: str,
     reader: str,
     estimate: bool,
     allowance: int | None = None,
@@ -94,11 +94,9 @@ def score_text(
     given = None if source is None else _whole(source, "the source", limits)
     whole = Source(reference, reference.text if given is None else given)
     whole.only_shortened = given is None and reader is not None and reader.deletions_only
-    score = partial(score_reading, source=whole, format=format, tokenizer=tokenizer, limits=limits)
+    score = partial(score_reading, text, whole, format, tokenizer, limits=limits, **options)
     if reading is not None:
-        return score(
-            text, _whole(reading, "the reading", limits), reader=OWN_READER, estimate=True, **options
-        )
+        return score(reading=_whole(reading, "the reading", limits), reader=OWN_READER, estimate=True)
     try:
         if reader is None:
             raise InputError(
@@ -118,9 +116,7 @@ def score_text(
             "the response cap cut off the reader's reply, which may lose facts; --max-tokens sets it",
             stacklevel=3,
         )
-    result = score(
-        text, replies.pop("text").code, reader=reader.name, estimate=not reader.lower_bound, **options
-    )
+    result = score(reading=replies.pop("text").code, reader=reader.name, estimate=not reader.lower_bound)
     scores: dict[str, Any] = {
         control: score_code(reply.code, reference, FACTS, _Free(), metric=result.metric, limits=limits).score
         for control, reply in replies.items()

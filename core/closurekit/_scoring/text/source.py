@@ -1,14 +1,12 @@
 """A source as the texts that were made from it are compared with it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from closurekit._facts.equations import Fact
 from closurekit._facts.limits import LimitExceeded
 from closurekit._scoring.decode import Decoded
-from closurekit._scoring.text.bound import UpperBound
+from closurekit._scoring.text.bound import Told, UpperBound
 from closurekit._scoring.text.literals import LiteralsOf
 from closurekit._scoring.text.results import Literals
 from closurekit._scoring.text.words import as_deletion
@@ -18,8 +16,8 @@ from closurekit._scoring.text.words import as_deletion
 class Source:
     reference: Decoded
     text: str
-    told: Sequence[tuple[Fact, str]] = ()
-    """Where it is known, each fact that a sentence states, a redundant one too, with that sentence."""
+    told: Told = ()
+    """Empty where it is not known which sentence states which fact."""
     only_shortened: bool = False
     """True where the reference stands in for the text, and a reader vouches that words were only deleted."""
 
@@ -29,10 +27,10 @@ class Source:
 
     def bound(self, text: str) -> dict[str, Any]:
         """The upper bound's fields of a TextResult, where the text is this source with words deleted."""
-        if not self.only_shortened and as_deletion(text, self.text) is None:
+        if (deletion := text if self.only_shortened else as_deletion(text, self.text)) is None:
             return {}
         try:
-            best = self._bound.of(text)
+            best = self._bound.of(deletion, in_order=not self.only_shortened)
         except LimitExceeded:
             return {}
         return {"upper_bound": best.counts.recall, "out_of_reach": tuple(best.lost)}
@@ -44,5 +42,5 @@ class Source:
     @cached_property
     def _bound(self) -> UpperBound:
         assert self.reference.closure is not None
-        told = self.told or [(fact, self.text) for fact in self.reference.facts]
+        told = self.told or [(self.text, self.reference.facts)]
         return UpperBound(self.reference.closure, told)

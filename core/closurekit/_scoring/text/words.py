@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 _WORD = re.compile(r"[^\W_]+")
+_WORD_OR_STOP = re.compile(r"[^\W_]+|[.?!]")
 _SENTENCE_END = re.compile(r"(\.(?![0-9])|\n)")
 
 _COUNTING = """
@@ -16,9 +17,12 @@ NUMBER_WORDS = {word: str(number) for number, word in enumerate(_COUNTING.split(
 NUMBER_WORDS |= {"twice": "2", "double": "2", "thrice": "3", "triple": "3", "dozen": "12"}
 
 
-def words(text: str) -> list[str]:
-    """Runs of letters and digits, in one case. Token droppers respace punctuation, so it is left out."""
-    return _WORD.findall(unicodedata.normalize("NFC", text).casefold())
+def words(text: str, *, stops: bool = False) -> list[str]:
+    """Runs of letters and digits, in one case. Token droppers respace punctuation, so it is left out.
+
+    With `stops`, the marks that end a sentence are kept.
+    """
+    return (_WORD_OR_STOP if stops else _WORD).findall(unicodedata.normalize("NFC", text).casefold())
 
 
 def as_deletion(text: str, source: str) -> str | None:

@@ -1,0 +1,43 @@
+"""What a person should know before quoting a figure that rests on a reading."""
+
+from collections.abc import Iterator, Sequence
+
+from closurekit._evaluation.figures.results import ReaderResult, SystemResult
+from closurekit._render.figures import figure, listed
+from closurekit._scoring.text.results import control_warning
+
+
+def notes_on_readers(readers: Sequence[ReaderResult]) -> Iterator[str]:
+    for one in readers:
+        controls = (
+            f"Its ceiling, on the uncompressed sources, is {figure(one.ceiling)}, and its floor, on no text, "
+            f"is {figure(one.floor)}."
+            if one.ceiling is not None and one.floor is not None
+            else "It has no ceiling and floor to be judged by; `transcribe` adds them."
+        )
+        if one.estimate:
+            yield f"The figures for texts read by {one.reader} are estimates. {controls}"
+        else:
+            yield (
+                f"{one.reader} reads only what is certain, so its recall is a lower bound. Another reader "
+                f"may get up to the upper bound, and rank the systems otherwise. {controls}"
+            )
+        if warning := control_warning(one.reader, one.ceiling, one.floor):
+            yield f"{warning[0].upper()}{warning[1:]}."
+    if len(readers) > 1:
+        named = listed([one.reader for one in readers])
+        yield f"Readings by {named} are kept apart: a system is ranked only among those with its reader."
+
+
+def notes_on_prose(systems: Sequence[SystemResult], wordy: dict[tuple[str, str], int]) -> Iterator[str]:
+    """`wordy` counts each system's codes that have words and yield no fact."""
+    codes: dict[tuple[str, str], int] = {}
+    for one in systems:
+        total = one.codes + (one.unbudgeted.codes if one.unbudgeted else 0)
+        codes[one.system, one.format] = codes.get((one.system, one.format), 0) + total
+    if mute := [system for system, total in codes.items() if wordy.get(system, 0) >= 0.8 * total > 0]:
+        yield (
+            f"Nearly all codes of {listed([f'{name}/{format}' for name, format in mute])} yield no fact in "
+            'that format. If they are summaries or other free text, give their rows "format": "text" or no '
+            "format, run `closurekit transcribe WORLDS CODES --reader READER -o read.jsonl`, and evaluate it."
+        )
