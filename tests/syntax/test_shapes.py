@@ -25,7 +25,7 @@ MORE = {
     "trace": ["GIVEN: a := 2\nEQ[1]: b = a\nCHECK[c]: arith: 1.value == 2a\nCHECK[d]: arith: e.value == 2"],
     "facts": [
         't["a b"].c[3] = "x y"; t.d != null; 1 <= x < 5; d = 2027-03-15 + 2; e > "2027-01-01"; f = []',
-        'a = "say \\"x\\" 1"; b = 2*1.5c; ["x"] = y + "z"',
+        'a = "say \\"x\\" 1"; b = 2*1.5c; ["x"] = y + "z"; g = 1/2/3; h = 1-2-3; i = 3/4/5e',
     ],
 }
 WORDS = (

@@ -34,6 +34,7 @@ class Facts(Format):
         },
         hints={
             _UNQUOTED + "(?:=<|=>|<>|:=|===|!==)": "the relations are `=`, `!=`, `<`, `<=`, `>` and `>=`",
+            r"(?i)^not\s": "write a negation with `!=`, or as `name = false`",
             _UNQUOTED + "'": "put a text in double quotes",
             _UNQUOTED + r"[0-9](?::[0-9]|-[0-9]+T)": "put a time of day in double quotes",
             _UNQUOTED + r"= *[^\W\d]\w* +[^\W\d]": "put a text in double quotes",

@@ -24,7 +24,8 @@ _MOST_SHAPES = 4096
 
 # Where the spelling decides how it is read: 2e5 and 2_0 are no products, and @2 is one name.
 _KEPT = r"[0-9]+\.?[eE_]\w*|@[0-9]+|[0-9]{10,}"
-_DATE_LIKE = re.compile("[0-9]-[0-9]+-[0-9]")
+# Whether three numbers are a date depends on their digits.
+_DATE_LIKE = re.compile("[0-9][-/][0-9][-/][0-9]")
 
 _Fill: TypeAlias = Callable[[str, list[str], list[int]], Any]
 """Makes one part from a statement's text, the words in its blanks, and the sums of their lengths."""
@@ -91,9 +92,11 @@ class Shapes:
             return None
 
     def _learn(self, text: str) -> _Shape | None:
-        if (tree := self._record(text)) is None:
+        blanks = list(self._pattern.finditer(text))
+        shape = self._pattern.sub(lambda blank: blank[2] or ("0" if blank[0].isdigit() else "a"), text)
+        if _DATE_LIKE.search(shape) or (tree := self._record(text)) is None:
             return None
-        sample = _Sample(text, list(self._pattern.finditer(text)), self._evaluate)
+        sample = _Sample(blanks, self._evaluate)
         try:
             return _Shape(sample.fill(tree), sample.equation(tree))
         except _Irregular:
@@ -130,8 +133,8 @@ class _Irregular(Exception):
 class _Sample:
     """The first statement of a shape, which tells where each part of any other stands."""
 
-    def __init__(self, text: str, blanks: list[re.Match[str]], evaluate: Callable[[list[Any]], Any]) -> None:
-        self._text, self._blanks, self._evaluate = text, blanks, evaluate
+    def __init__(self, blanks: list[re.Match[str]], evaluate: Callable[[list[Any]], Any]) -> None:
+        self._blanks, self._evaluate = blanks, evaluate
         self._ends = [blank.end() for blank in blanks]
         self._lengths = [0, *accumulate(len(blank[0]) for blank in blanks)]
 
@@ -181,7 +184,7 @@ class _Sample:
 
     def _plan(self, sample: Unevaluated) -> list[_Term] | None:
         """The terms of a sum in which each has at most one name, one whole factor and one whole divisor."""
-        if not all(type(part) is Word for part in sample.parts) or _DATE_LIKE.search(self._text):
+        if not all(type(part) is Word for part in sample.parts):
             return None
         plan: list[_Term] = []
         sign, pending = 1, "*"

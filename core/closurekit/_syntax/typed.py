@@ -54,10 +54,10 @@ def _operand(word: Word) -> Any:
     if kind == "DATE":
         if day := day_number(text):
             return _Dated({}, day, at)
-        if len(text) == 10:
+        if re.fullmatch("....-..-..", text):
             raise Problem("syntax", f"{quoted(text)} is in no calendar; expected a date as YYYY-MM-DD", at)
-        advice = "write a date as YYYY-MM-DD, and a subtraction with spaces"
-        raise Problem("ambiguous-number", f"{quoted(text)} could be a date or a subtraction; {advice}", at)
+        advice = "write a date as YYYY-MM-DD, and arithmetic with spaces"
+        raise Problem("ambiguous-number", f"{quoted(text)} could be a date or arithmetic; {advice}", at)
     return _Symbol(text[0] + text[-1], at) if kind == "EMPTY" else word
 
 
@@ -80,7 +80,7 @@ class TypedGrammar(Grammar):
     _evaluate = staticmethod(_evaluate)
     _check_name = None
     _opaque = _STRING
-    _blanks = (r'"[ !#-\[\]-~]*"', r"[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}(?![0-9]|\.[0-9])")
+    _blanks = (r'"[ !#-\[\]-~]*"', r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?![0-9]|\.[0-9])")
 
 
 def related(left: Expression, relation: str, right: Expression) -> Fact:
