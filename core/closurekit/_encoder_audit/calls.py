@@ -22,7 +22,7 @@ from closurekit._io.folder import drafting
 from closurekit._io.journal import digest
 from closurekit._io.schema import SCHEMA_VERSION
 from closurekit._plugins.contracts.encoders import Encoder, Reply, cut_short
-from closurekit._plugins.contracts.formats import Format
+from closurekit._plugins.contracts.formats import Format, writing_version
 from closurekit._plugins.contracts.requests import Request
 from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._plugins.contracts.worlds import World, WorldIntervention
@@ -150,7 +150,7 @@ def _encode_and_score(
     def key(request: Request) -> str:
         world, format = request.world, request.format
         asked = [world.id, world_digest(world), request.unit, request.allowance, request.seed]
-        return digest([settings, intervention, format.name, format.version, format.guide, asked])
+        return digest([settings, intervention, format.name, writing_version(format), format.guide, asked])
 
     def describe(request: Request, reply: Reply) -> dict[str, Any]:
         ending = {"cap_hit": bool(reply.details.get("cap_hit")), "cut_short": cut_short(reply.details)}

@@ -13,7 +13,7 @@ from closurekit._io.files import StrPath
 from closurekit._io.journal import digest
 from closurekit._io.schema import SCHEMA_VERSION
 from closurekit._plugins.contracts.encoders import Encoder, Reply
-from closurekit._plugins.contracts.formats import Format
+from closurekit._plugins.contracts.formats import Format, writing_version
 from closurekit._plugins.contracts.requests import Request
 from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._plugins.contracts.worlds import World
@@ -27,7 +27,8 @@ Cell: TypeAlias = tuple[str, Fraction]
 def world_digest(world: World) -> str:
     """Tells a world from another with the same id."""
     data = [] if world.data is None else [json_text(data_fields(world))]
-    return digest([world.source, world.core, world.facts, world.goal, *data])
+    language = [] if world.language == "affine" else [world.language]
+    return digest([world.source, world.core, world.facts, world.goal, *data, *language])
 
 
 def encoder_settings(encoder: Encoder) -> dict[str, Any]:
@@ -73,7 +74,7 @@ class EncodingRun:
         self._encoder, self._format, self._unit, self._seed = encoder, format.name, tokenizer.name, seed
         self._worlds = {world.id: world_digest(world) for world in worlds}
         self._settings = encoder_settings(encoder)
-        self._settings |= {"format_version": format.version, "unit_version": tokenizer.version}
+        self._settings |= {"format_version": writing_version(format), "unit_version": tokenizer.version}
         if not encoder.rule_based:
             self._settings["guide"] = digest(format.guide)
 

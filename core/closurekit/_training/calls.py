@@ -15,7 +15,7 @@ from closurekit._errors import InputError, PluginError
 from closurekit._io.files import StrPath, locked
 from closurekit._io.journal import digest
 from closurekit._plugins.contracts.encoders import Encoder
-from closurekit._plugins.contracts.formats import Format
+from closurekit._plugins.contracts.formats import Format, writing_version
 from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._plugins.contracts.worlds import World
 from closurekit._plugins.crashes import blamed
@@ -102,7 +102,7 @@ def train(
         **asdict(hyperparameters),
         "worlds": _fingerprint(train_worlds),
         "dev": _fingerprint(dev_worlds),
-        "versions": {form.name: form.version, teacher.name: teacher.version}
+        "versions": {form.name: writing_version(form), teacher.name: teacher.version}
         | {tokenizer.name: tokenizer.version for tokenizer in tokenizers},
     }
     held_out = dev_batches(partial(make_example, dev_worlds), len(dev_worlds), len(budgets), size=batch_size)

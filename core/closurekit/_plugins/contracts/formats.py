@@ -65,6 +65,19 @@ class Format:
         return type(self).encode is not Format.encode
 
 
+_WRITTEN_AS_IN_1 = {
+    (name, "2") for name in ("affine", "ccl-core", "ccl-min", "chat", "json", "prose", "trace")
+}
+
+
+def writing_version(format: Format) -> str:
+    """The earliest version in which the format was written as it is today, by a model or by its encoder.
+
+    Runs that write codes store this, so that a change in reading alone lets them resume.
+    """
+    return "1" if (format.name, format.version) in _WRITTEN_AS_IN_1 else format.version
+
+
 def beyond_equations(facts: Iterable[Fact]) -> Fact | None:
     """The first fact that is no equation between plain names, and so is not for every plugin."""
     for fact in facts:
