@@ -227,3 +227,12 @@ def test_published_compressed_texts_are_read_with_no_false_fact(shared_data, tmp
     assert (len(found.systems), found.counts.false, found.counts.unsupported) == (4, 0, 0)
     assert found.counts.kept > 1000 and found.readers[0].ceiling > 0.9
     assert all(row["recall"] <= row["upper_bound"] for row in rows(tmp_path / "out" / "scores.jsonl"))
+
+
+def test_a_note_says_when_the_upper_bound_reverses_the_order(worlds_file):
+    def notes(code):
+        terse = [row | {"code": code[row["world"]]} for row in texts("terse", dict.fromkeys(HALF, ""))]
+        return " ".join(closurekit.evaluate(worlds_file, texts("plain", HALF) + terse).notes)
+
+    assert "terse trails plain" in notes({"w1": "x 2 y 3 x", "w2": "a 4 b twice a"})
+    assert "trails" not in notes({"w1": "x 2", "w2": "a 4"})

@@ -119,7 +119,7 @@ def test_deleted_text_has_both_bounds(with_source):
         ("19.99", "19.9", ["19.9"], ["19.99"]),
         ("it is -5, from 10-20", "5, 10 to 20", ["5"], ["-5"]),
         ("twice, and 3 times", "2 times, three times", [], []),
-        ("on 2027-03-15", "March 15th, 2027 or 15 Mar 2027 or 2027 - 03 - 15", [], []),
+        ("on 2027-03-15", "March 15th, 2027 or 15 Mar 2027 or 2027 - 03 15", [], []),
         ("on 2027-03-15", "on March 15", [], []),
         ("on 2027-03-15", "on 15 March 2028", ["15 March 2028"], ["2027-03-15"]),
         ("on March 15", "on March 16", ["March 16"], ["March 15"]),

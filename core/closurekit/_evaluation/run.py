@@ -15,7 +15,7 @@ from closurekit._evaluation.figures.summary import summarise
 from closurekit._evaluation.figures.system import FIDELITY
 from closurekit._evaluation.notes import notes_on
 from closurekit._evaluation.plan import Plan
-from closurekit._evaluation.readings.notes import notes_on_prose, notes_on_readers
+from closurekit._evaluation.readings.notes import notes_on_bounds, notes_on_prose, notes_on_readers
 from closurekit._evaluation.readings.unread import ADVICE, keep_worlds
 from closurekit._evaluation.report.sheets import SCORES_HEADER
 from closurekit._evaluation.rows import Code, CodeReader, CodesSource, as_list
@@ -114,7 +114,7 @@ def run_evaluation(
     unranked = crashed(tally)
     systems, changes = summarise(list(tally.systems()), seed=plan.seed, unranked=unranked)
     readers = tuple(tally.controls.result(read, tally.metric, plan.seed) for read in tally.readers())
-    on_text = (*notes_on_readers(readers), *notes_on_prose(systems, tally.wordy))
+    on_text = (*notes_on_readers(readers), *notes_on_bounds(systems), *notes_on_prose(systems, tally.wordy))
     evaluation = Evaluation(
         systems=systems,
         order_changes=changes,

@@ -178,7 +178,7 @@ class Tally:
 
     def unread(self) -> dict[str, str]:
         """The worlds that lack a reading where `transcribe` gave others one, each with the system."""
-        ids, found = list(self._worlds), {}
+        ids, found = list(self._worlds), dict[str, str]()
         for (system, format, unit, read), by_ratio in self.series.items():
             for ratio, series in by_ratio.items():
                 if series.transcribed and (ratio is None or exact_ratio(ratio) in self.grid(unit)):

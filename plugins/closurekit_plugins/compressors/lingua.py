@@ -22,12 +22,13 @@ class LLMLingua2(Compressor):
 
     name = "llmlingua-2"
     rule_based = False
-    options = ("checkpoint", "device", "force_tokens", "force_reserve_digit")
+    options = ("checkpoint", "device", "force_tokens", "force_reserve_digit", "drop_consecutive")
     checkpoint = "microsoft/llmlingua-2-bert-base-multilingual-cased-meetingbank"
     device = "cpu"
-    force_tokens: Sequence[str] = (".", "?", "!", "\n")
+    force_tokens: Sequence[str] = (".", "?", "!")
     """What is never dropped. Without these, the words of different sentences run together."""
     force_reserve_digit = False
+    drop_consecutive = False
     _model: "Lingua"
 
     def resolve(self, name: str, **options: Any) -> Encoder | None:
@@ -59,6 +60,7 @@ class LLMLingua2(Compressor):
             text,
             force_tokens=list(self.force_tokens),
             force_reserve_digit=self.force_reserve_digit,
+            drop_consecutive=self.drop_consecutive,
         )
         # Halfway between two percentiles, rounding cannot change which one is meant.
         return longest_fit(cache(lambda step: shorten(rate=(step + 0.5) / _RATES)), _RATES, allowance, count)

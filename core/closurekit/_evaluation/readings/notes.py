@@ -1,6 +1,7 @@
 """What a person should know before quoting a figure that rests on a reading."""
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 from closurekit._evaluation.figures.results import ReaderResult, SystemResult
 from closurekit._render.figures import figure, listed
@@ -27,6 +28,18 @@ def notes_on_readers(readers: Sequence[ReaderResult]) -> Iterator[str]:
     if len(readers) > 1:
         named = listed([one.reader for one in readers])
         yield f"Readings by {named} are kept apart: a system is ranked only among those with its reader."
+
+
+def notes_on_bounds(systems: Sequence[SystemResult]) -> Iterator[str]:
+    """Name the first pair that the upper bound puts in the other order."""
+    for ahead, behind in combinations([one for one in systems if one.rank and one.upper_bound], 2):
+        rivals = (ahead.unit, ahead.reader) == (behind.unit, behind.reader) and ahead.rank != behind.rank
+        if rivals and (behind.upper_bound or 0) > (ahead.upper_bound or 0):
+            yield (
+                f"The order may depend on the reader: {behind.system} trails {ahead.system} in {ahead.unit} "
+                f"as {ahead.reader} reads them, and has the higher upper bound."
+            )
+            return
 
 
 def notes_on_prose(systems: Sequence[SystemResult], wordy: dict[tuple[str, str], int]) -> Iterator[str]:

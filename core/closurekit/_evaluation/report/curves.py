@@ -84,12 +84,16 @@ def _curve(axes: Axes, result: SystemResult, style: int, name: str) -> Line2D:
 def _controls(axes: Axes, readers: Sequence[ReaderResult]) -> None:
     """Each reader's names stand at their own place along the lines, which may coincide."""
     for place, one in enumerate(readers):
-        for name, score in ("ceiling", one.ceiling), ("floor", one.floor):
+        # Curves rise, so the top is free on the left and the bottom on the right.
+        along = 0.01 + place / len(readers)
+        for name, score, side in ("ceiling", one.ceiling, "left"), ("floor", one.floor, "right"):
             if score is not None:
                 axes.axhline(score, color="#8a93a0", linewidth=1, linestyle="-.")
-                at = (0.01 + place / len(readers), score + 0.012)
+                at = (along if side == "left" else 1 - along, score + 0.012)
                 text = label(f"{name}, {one.reader}", 90 // max(2, len(readers)))
-                axes.text(*at, text, transform=axes.get_yaxis_transform(), color="#4a5565", fontsize=8)
+                axes.text(
+                    *at, text, transform=axes.get_yaxis_transform(), ha=side, color="#4a5565", fontsize=8
+                )
 
 
 def _frame(axes: Axes, result: SystemResult, title: str, *, first: bool) -> None:

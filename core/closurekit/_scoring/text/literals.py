@@ -14,10 +14,10 @@ _MONTH = (
 _DAY = r"(?:3[01]|[12][0-9]|0?[1-9])"
 _NTH = r"(?:st|nd|rd|th)?"
 
-# A token dropper puts spaces around a hyphen, which changes no date and no id.
+# A token dropper puts spaces around a hyphen or in its place, which changes no date and no id.
 _LITERAL = re.compile(
     rf"""(?:(?<![^\W_])|(?<=[0-9]T))(?:
-        (?P<iso>[0-9]{{4}}\ ?-\ ?(?:0[1-9]|1[0-2])\ ?-\ ?(?:3[01]|[12][0-9]|0[1-9]))(?![0-9])
+        (?P<iso>[0-9]{{4}}[ -]{{1,3}}(?:0[1-9]|1[0-2])[ -]{{1,3}}(?:3[01]|[12][0-9]|0[1-9]))(?![0-9])
       | (?: (?P<day>{_DAY}){_NTH}\ (?:of\ )?(?P<month>{_MONTH})
           | (?P<month2>{_MONTH})\.?\ (?P<day2>{_DAY}){_NTH}
         )(?:,?\ (?P<year>[0-9]{{4}}))?\b
@@ -43,7 +43,7 @@ class LiteralsOf:
         self._keys = {NUMBER_WORDS[word] for word in words(text) if word in NUMBER_WORDS}
         for match in _LITERAL.finditer(unicodedata.normalize("NFC", text)):
             key = _key(match)
-            self._spellings.setdefault(key, match["iso"] or match[0])
+            self._spellings.setdefault(key, match[0])
             self._keys.update([key, *_parts(key, match[0])])
 
     def missing_from(self, other: "LiteralsOf") -> tuple[str, ...]:
@@ -59,7 +59,7 @@ class LiteralsOf:
 
 def _key(match: re.Match[str]) -> str:
     if match["iso"]:
-        return f"date {match['iso'].replace(' ', '')}"
+        return f"date {'-'.join(words(match['iso']))}"
     if month := match["month"] or match["month2"]:
         day = f"{_MONTHS.index(month[:3].lower()) + 1:02}-{int(match['day'] or match['day2']):02}"
         return f"date {match['year']}-{day}" if match["year"] else f"day {day}"

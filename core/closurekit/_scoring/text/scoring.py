@@ -1,6 +1,5 @@
 """The score of a free text: its size is charged, and its reading is scored as a code in `facts`."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -125,7 +124,7 @@ def score_text(
     return replace(result, text=replace(result.text, **scores))
 
 
-def _controls(source: Source) -> Mapping[str, str]:
+def _controls(source: Source) -> dict[str, str]:
     """A reader of deletions knows the source's own wording, which a reference does not have."""
     return {"floor": ""} if source.only_shortened else {"ceiling": source.text, "floor": ""}
 
