@@ -1,4 +1,4 @@
-"""Seeded random trees, for the tests and the fuzzer."""
+"""Seeded random trees, with the texts and numbers that formats get wrong."""
 
 from decimal import Decimal
 

@@ -154,3 +154,15 @@ def test_dropping_rows_that_have_no_key_loses_only_them(anchored, monkeypatch):
         result = closurekit.score(json_text(code), data=source, format="plain-json", key="none")
         kept = sum(map(len, code))
         assert result.counts == (kept, sum(map(len, source)) - kept, kept, 0, 0), seed
+
+
+def test_long_lists_with_few_distinct_values_or_none_in_common(monkeypatch):
+    monkeypatch.setattr(order, "_EXACT", 300**2)
+    rng, limits = Random(0), closurekit.Limits(work=5_000)  # too little to search 3,000 by 3,000
+    source = [rng.randrange(5) for _ in range(3_000)]
+    dropped = [value for place, value in enumerate(source) if place % 200]
+    for code, counts in [(dropped, (2985, 15, 2985, 0, 0)), ([v + 5 for v in source], (0, 3000, 0, 3000, 0))]:
+        assert (
+            closurekit.score(json_text(code), data=source, format="plain-json", limits=limits).counts
+            == counts
+        )

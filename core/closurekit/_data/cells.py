@@ -1,8 +1,9 @@
 """When two leaves are the same, above all where one is a cell of a table that has no types."""
 
 import re
-from collections.abc import Container, Hashable
+from collections.abc import Container, Hashable, Iterator
 from decimal import Decimal
+from itertools import islice
 from typing import Any
 
 from closurekit._data.trees import Tree, read_number
@@ -12,6 +13,7 @@ from closurekit._io.exact_json import scalar_text
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
 _NUMERAL = re.compile(r"\s*+[-+−]?[.,]?[0-9][0-9.,\s]*+")
+_MOST_DOTS = 32
 _TRUTHS = {"true": True, "false": False}
 
 
@@ -104,16 +106,20 @@ def nearly_numbers(rows: list[dict[str, Tree]]) -> dict[str, str]:
     return found
 
 
+def heads(header: str) -> Iterator[str]:
+    """What stands before each dot of a header, and so may name an object."""
+    return (header[: dot.start()] for dot in islice(re.finditer(r"\.", header), _MOST_DOTS))
+
+
 def nested_like(row: dict[str, Tree], other: dict[str, Tree]) -> list[dict[str, Tree]]:
     """A row of cells in parts, with each dotted header that names a path of `other` moved to that path."""
     flat: dict[str, Tree] = {}
     nested: dict[str, dict[str, Tree]] = {}
     for header, cell in row.items():
-        dots = () if header in other else re.finditer(r"\.", header)
-        heads = (header[: dot.start()] for dot in dots)
-        found = [head for head in heads if type(other.get(head)) is dict]
+        found = [] if header in other else [head for head in heads(header) if type(other.get(head)) is dict]
         if found:
-            head = max(found, key=lambda head: _holds(other[head], header[len(head) + 1 :]))
+            whole = (head for head in found[1:] if _holds(other[head], header[len(head) + 1 :]))
+            head = next(whole, found[0])
             nested.setdefault(head, {})[header[len(head) + 1 :]] = cell
         else:
             flat[header] = cell

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from closurekit._data.cells import dotted, nested_like, same, spelled, token
+from closurekit._data.cells import dotted, heads, nested_like, same, spelled, token
 from closurekit._data.keys import Key, choose_key
 from closurekit._data.order import Pairer
 from closurekit._data.sources import Source, leaves, steps_of
@@ -240,7 +240,7 @@ class _Walk:
 
 def _flat_like(lists: list[list[Tree]], row: dict[str, Tree]) -> list[list[Tree]]:
     """The code's rows, with each path that a dotted header of the source names moved to that header."""
-    opened = {header[:at] for header in row if "." in header for at, char in enumerate(header) if char == "."}
+    opened = {head for header in row for head in heads(header)}
     if not opened:
         return lists
     return [[dotted(one, opened) if type(one) is dict else one for one in code] for code in lists]

@@ -17,6 +17,7 @@ Fields: TypeAlias = dict[Hashable, Hashable]
 
 _EXACT = 25_000**2
 """The largest product of two lengths for which the most pairs are found without anchoring first."""
+_RUNS = (1, 32)
 _BITS_IN_A_STEP = 256
 
 
@@ -62,11 +63,30 @@ class Pairer:
         while left and right and _alike(ours[left[-1]], theirs[right[-1]]):
             ends.append((left[-1], right[-1]))
             left, right = left[:-1], right[:-1]
-        search = partial(self._longest, ours, theirs)
-        anchors = _anchors(ours, theirs, left, right) if len(left) * len(right) > _EXACT else []
-        return sorted(ends + _filled(anchors, left, right, search))
+        return (
+            sorted(ends + self._search(ours, theirs, _RUNS, left, right)) if left and right else sorted(ends)
+        )
 
-    def _longest(self, ours: list[Fields], theirs: list[Fields], left: range, right: range) -> Pairs:
+    def _search(
+        self, ours: list[Fields], theirs: list[Fields], runs: Sequence[int], left: range, right: range
+    ) -> Pairs:
+        """Long stretches are first cut at anchors, which are ever longer `runs` of elements."""
+        if len(left) * len(right) <= _EXACT:
+            return self._longest(ours, theirs, left, right)
+        marks = _marks(ours, theirs, left, right)
+        if runs:
+            anchors = _rising([(left[i], right[j]) for i, j in _unique_runs(*marks, runs[0])])
+            return _filled(anchors, left, right, partial(self._search, ours, theirs, runs[1:]))
+        both = set(marks[0]) & set(marks[1])
+        rest = (
+            [at for at, mark in zip(span, side, strict=True) if mark in both]
+            for span, side in zip((left, right), marks, strict=True)
+        )
+        return self._longest(ours, theirs, *rest)
+
+    def _longest(
+        self, ours: list[Fields], theirs: list[Fields], left: Sequence[int], right: Sequence[int]
+    ) -> Pairs:
         """Hyyrö's longest common subsequence: each row of the usual table is the bits of one integer."""
         self._steps += len(left) * sum(len(theirs[place]) + 1 for place in right) // _BITS_IN_A_STEP
         if self._steps > self._limits.work:
@@ -119,8 +139,12 @@ def _masks(ours: list[Fields], theirs: list[Fields]) -> Iterator[int]:
     def mask(key: Hashable) -> int:
         if key in common:
             return common[key]
-        bits = sum(1 << place for place in places.get(key, ()))
-        return common.setdefault(key, bits) if len(places.get(key, ())) > 4 else bits
+        if len(found := places.get(key, ())) < 5:
+            return sum(1 << place for place in found)
+        bits = bytearray(len(ours) // 8 + 1)
+        for place in found:
+            bits[place >> 3] |= 1 << (place & 7)
+        return common.setdefault(key, int.from_bytes(bits, "little"))
 
     for row in theirs:
         agree = differ = 0
@@ -131,18 +155,36 @@ def _masks(ours: list[Fields], theirs: list[Fields]) -> Iterator[int]:
         yield agree & ~differ
 
 
-def _anchors(ours: list[Fields], theirs: list[Fields], left: range, right: range) -> Pairs:
-    """As in a patience diff: the longest rising run of the elements that occur once on each side."""
+def _marks(
+    ours: list[Fields], theirs: list[Fields], left: range, right: range
+) -> tuple[list[int], list[int]]:
+    """A number for each element, the same for those that agree on all fields that both lists have."""
     sides = [(ours, left), (theirs, right)]
     shared = set.intersection(*({field for at in span for field in rows[at]} for rows, span in sides))
+    numbers: dict[Hashable, int] = {}
+
+    def mark(row: Fields) -> int:
+        fields = frozenset(item for item in row.items() if item[0] in shared)
+        return numbers.setdefault(fields or object(), len(numbers))
+
+    return [mark(ours[at]) for at in left], [mark(theirs[at]) for at in right]
+
+
+def _unique_runs(ours: list[int], theirs: list[int], length: int) -> Pairs:
+    """Where a run of marks starts that occurs once on each side, in the order of `theirs`."""
     once = []
-    for rows, span in sides:
-        marks = [frozenset(item for item in rows[at].items() if item[0] in shared) for at in span]
-        counts = Counter(marks)
-        once.append({mark: at for mark, at in zip(marks, span, strict=True) if mark and counts[mark] == 1})
+    for marks in (ours, theirs):
+        runs = [tuple(marks[at : at + length]) for at in range(len(marks) - length + 1)]
+        counts = Counter(runs)
+        once.append({run: at for at, run in enumerate(runs) if counts[run] == 1})
+    return [(once[0][run], at) for run, at in once[1].items() if run in once[0]]
+
+
+def _rising(pairs: Pairs) -> Pairs:
+    """As in a patience diff: the most of these pairs that keep both orders."""
     tops: Pairs = []
     before: dict[tuple[int, int], tuple[int, int] | None] = {}
-    for pair in ((once[0][mark], at) for mark, at in once[1].items() if mark in once[0]):
+    for pair in pairs:
         pile = bisect_left(tops, pair)
         before[pair] = tops[pile - 1] if pile else None
         tops[pile : pile + 1] = [pair]
