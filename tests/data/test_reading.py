@@ -151,6 +151,12 @@ def test_limits(format, code, limit, tmp_path):
         closurekit.score("", data=file, data_format=format, limits=limits)
 
 
+def test_a_wrapping_that_is_misread_as_a_header_draws_no_limit():
+    data = [{"id": number, "a": 1, "b": 2} for number in range(30)]
+    answer = f"Sure, here:\n```\n{closurekit.convert(data=data, to='csv')}\n```"
+    assert closurekit.score(answer, data=data, format="csv", limits=Limits(errors=10)).verdict == "exact"
+
+
 def test_pairing_a_list_is_charged_as_work():
     data, code = [0, 1] * 500, json.dumps([1, 1, 0, 0] * 250 + [2])
     assert (
@@ -171,6 +177,7 @@ def test_pairing_a_list_is_charged_as_work():
         "id, name\n1, Ana\n2, Bo",
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*above the header is left out")
 def test_tables_as_people_save_them(tmp_path, text):
     (file := tmp_path / "users.CSV").write_bytes(text.encode())
     assert json.loads(closurekit.convert(data=file, to="plain-json")) == ROWS
@@ -182,6 +189,9 @@ def test_tables_as_people_save_them(tmp_path, text):
         ("a.csv", b"id,name\n1,Ana\n2\n", "a.csv:3:1: ragged: this row has 1 cell and the header 2"),
         ("a.csv", "id,name\n1,Zoë".encode("cp1252"), "a.csv:2: byte 0xEB is not UTF-8"),
         ("a.json", b'{"a": 1}\n{"a": 2}', "a.json:2:1: syntax: .*the format `jsonl`"),
+        ("a.json", b"// note\n{}", "JSON has no comments"),
+        ("a.json", b'{"a": 1,\n}', "comma"),
+        ("a.csv", b"```csv\na,b\n1,2\n3,4\n```", "starts with a Markdown fence"),
         ("a.json", b" \n", "holds no data"),
         ("a.xlsx", b"PK", "cannot tell the format of .*--data-format"),
     ],
@@ -196,6 +206,8 @@ def test_a_column_that_only_looks_like_numbers_draws_a_note(tmp_path):
     (file := tmp_path / "a.csv").write_text("id;zip;price\n1;02134;3,5\n2;10001;12,25\n")
     [note] = closurekit.score("", data=file, format="csv").notes
     assert note.endswith("the column `price` is text, as `3,5` is no JSON number")
+    with pytest.warns(UserWarning, match="the column `price` is text"):
+        closurekit.convert(data=file, to="toon")
 
 
 def test_python_objects():

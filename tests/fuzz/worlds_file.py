@@ -1,6 +1,6 @@
 """Fuzz the reader of worlds files, and the interventions and the encoder that read a world's `sentences`."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from harness import instrumented, run, scratch_file
@@ -19,6 +19,8 @@ with instrumented():
 GIVEN = scratch_file("worlds.jsonl")
 SAMPLES = [
     (Path(__file__).parents[1] / "fixtures" / "v1" / "worlds.jsonl").read_bytes().splitlines()[0],
+    (Path(__file__).parents[1] / "fixtures" / "data" / "worlds.jsonl").read_bytes().splitlines()[1],
+    b'{"id": 1, "data": {"t": [{"id": 1, "x": 0.5}]}, "key": "id"}\n',
     b'{"id": 7, "source": "x is 2. y is x plus 3.", "facts": ["x = 2", "y = x + 3"], "goal": "y"}\r\n',
     b'\xef\xbb\xbf{"id": "w", "source": "x is 2.", "core": null, "facts": "x = 2", '
     b'"sentences": [{"text": "x is 2.", "fact": "x = 2", "core": true}]}\n\n',
@@ -38,7 +40,8 @@ def target(data):
     if not worlds:
         return
     for world in worlds:
-        assert repr(world_from_row(parse_row(dump_row(world_row(world)).encode()))) == repr(world)
+        with suppress(InputError) if world.data is not None else nullcontext():  # data is checked on use
+            assert repr(world_from_row(parse_row(dump_row(world_row(world)).encode()))) == repr(world)
     for intervention in INTERVENTIONS:
         with suppress(InputError):  # a PluginError would be a built-in intervention's fault
             intervene(worlds[0], intervention)

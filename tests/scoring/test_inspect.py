@@ -54,6 +54,21 @@ def test_the_scorer_gives_the_numbers_of_eval(cli, rows, server):
     assert "over the allowance of 9" in found["w1|ccl-min|bytes|0.3|0"].explanation
 
 
+def test_the_reference_may_be_data(server):
+    from inspect_ai.dataset import Sample
+
+    from closurekit.inspect_scorer import closure_score
+
+    usage = {"usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}}
+    server.answer = lambda body: server.completion("id,n\n2,4") | usage
+    worlds = closurekit.worlds(data=[{"id": 1, "n": 3}, {"id": 2, "n": 4}])
+    [row] = closurekit.prompts(worlds, format="csv", ratios=[1])
+    score = (
+        run([Sample(row["prompt"], metadata=row)], closure_score(), server).samples[0].scores["closure_score"]
+    )
+    assert (score.value, score.metadata["keys"]) == (0.5, {"rows": "id"})
+
+
 def test_the_target_may_be_the_reference(server):
     from inspect_ai.dataset import Sample
 

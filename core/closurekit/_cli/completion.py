@@ -8,6 +8,7 @@ from closurekit._plugins.registry import entries
 _KINDS = {
     "--format": "format",
     "--reference-format": "format",
+    "--data-format": "format",
     "--to": "format",
     "--unit": "tokenizer",
     "--encoder": "encoder",

@@ -81,7 +81,8 @@ def unmatched(source: Source) -> Difference:
         elif type(node) is list:
             if key := choose_key(node, (), source.keys) if is_rows(node) else None:
                 found.matched.append(Matched(path, pattern, key, node, 0))
-            for step, child in zip(key.source if key else range(len(node)), node, strict=True):
+            steps: Sequence[str | int] = key.source if key else range(len(node))
+            for step, child in zip(steps, node, strict=True):
                 visit(child, (*path, step), (*pattern, None))
 
     visit(rooted(source.tree), (), ())

@@ -76,8 +76,8 @@ def _misfit(name: str, rows: list[Row]) -> str:
         if not (values := _spellings([row], fields)):
             return f"in row {number:,} it is missing, or is neither a text nor a whole number"
         if (first := seen.setdefault(values[0], number)) != number:
+            both = f"rows {first:,} and {number:,} both have {quoted(values[0])}"
             break
-    both = f"rows {first:,} and {number:,} both have {quoted(values[0])}"
     return f"{both}; add a field that tells them apart, as in --key {name},FIELD"
 
 

@@ -97,6 +97,8 @@ def read_source(
     if errors := [problem for problem in problems if problem.code not in WARNINGS]:
         line, column = Lines(text).position(errors[0].at)
         more = f" (and {len(errors) - 1:,} more)" if errors[1:] else ""
+        if text.lstrip().startswith("```"):
+            more += ". The file starts with a Markdown fence; remove that, since a source is read whole"
         raise InputError(
             f"{name}:{line}:{column}: {errors[0]}{more}" if errors[0].at else f"{name}: {errors[0]}{more}"
         )
@@ -107,10 +109,10 @@ def read_source(
         return Source(data.tree, True, checked_keys(key, data.tree), data.leaves, data.numbers, notes, text)
     source = source_of(typed_by_column(data.tree, limits), key, typed=False, limits=limits, name=name)
     if is_rows(source.tree) and (columns := nearly_numbers(source.tree)):
-        column, cell = next(iter(columns.items()))
+        header, cell = next(iter(columns.items()))
         others = f", and so are {len(columns) - 1} more" if len(columns) > 1 else ""
         notes += (
-            f"in {name}, the column {quoted(column)} is text, as {quoted(cell)} is no JSON number{others}",
+            f"in {name}, the column {quoted(header)} is text, as {quoted(cell)} is no JSON number{others}",
         )
     return replace(source, notes=notes, text=text)
 

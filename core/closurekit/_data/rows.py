@@ -27,7 +27,7 @@ def _absent(value: object) -> bool:
 
 
 def holds_data(row: Mapping[str, Any]) -> bool:
-    facts = row.get("facts")
+    facts: Any = row.get("facts")
     return not _absent(row.get("data")) and (_absent(facts) or (hasattr(facts, "__len__") and not len(facts)))
 
 
@@ -53,7 +53,7 @@ def read_data_fields(row: Mapping[str, Any]) -> dict[str, Any]:
             raise InputError(
                 "`data` is a text, but no JSON with each key once; expected an object or a list"
             ) from error
-    keys = () if _absent(key) else [key] if isinstance(key, str) else key
+    keys: Any = () if _absent(key) else [key] if isinstance(key, str) else key
     if not hasattr(keys, "__len__") or not all(isinstance(one, str) for one in keys):
         raise InputError(f'`key` must name fields, as in "id" or ["id", "sku"], not {key!r:.60}')
     if not _absent(typed) and typed not in (True, False):

@@ -43,9 +43,13 @@ def find_data(text: str, format: DataFormat, limits: Limits, source: Source | No
     narrowest = span(text)
     if not narrowest[2] or (source and text == source.text):
         return read(*whole)
-    flawed, doubtful = [], []
+    flawed: list[Found] = []
+    doubtful: list[Found] = []
     for start, end, warnings in {one[:2]: one for one in (whole, span(_masked(text)), narrowest)}.values():
-        found = read(start, end, warnings)
+        try:
+            found = read(start, end, warnings)
+        except LimitExceeded:  # it may be the wrapping that is past the limit
+            continue
         if found.data is None or is_leaf(tree := found.data.tree):
             continue
         errors = has_errors(found.problems)

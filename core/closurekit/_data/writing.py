@@ -1,6 +1,6 @@
 """Writing a tree in a data format."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from itertools import takewhile
 
 from closurekit._data.cells import dotted, token, typed_by_column
@@ -98,7 +98,8 @@ def part_of(source: Source, wanted: Container[Path]) -> Tree | None:
             return {key: child for key, child in fields if child is not _NOTHING} or _NOTHING
         key = choose_key(node, (), source.keys) if is_rows(node) else None
         elements = []
-        for step, element in zip(key.source if key else range(len(node)), node, strict=True):
+        steps: Sequence[str | int] = key.source if key else range(len(node))
+        for step, element in zip(steps, node, strict=True):
             if (part := kept(element, (*path, step))) is _NOTHING:
                 continue
             if key:

@@ -22,7 +22,7 @@ from closurekit._plugins.registry import Registry
 
 
 @overload
-def bench(*, data: None = None, **options: Any) -> Evaluation: ...  # type: ignore[overload-overlap]
+def bench(*, data: None = None, **options: Any) -> Evaluation: ...
 @overload
 def bench(*, data: object, **options: Any) -> DataBench: ...
 def bench(  # type: ignore[misc]

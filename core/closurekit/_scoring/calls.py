@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
+from warnings import warn
 
 from closurekit._data.formats import DataFormat
 from closurekit._data.loading import load_source, read_source
@@ -196,6 +197,8 @@ def convert(
         decoded = required(decode(code, found, limits=limits), "the code is invalid")
         if isinstance(found, DataFormat):
             decoded = DataReference(read_source(decoded.text, found, key, limits, wrapped=True), limits)
+    for note in decoded.source.notes if isinstance(decoded, DataReference) else ():
+        warn(note, stacklevel=2)
     if isinstance(decoded, DataReference) and isinstance(target, DataFormat):
         return encode_data(decoded.source, target, limits)
     if goal:

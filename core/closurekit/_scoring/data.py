@@ -150,7 +150,7 @@ def data_figures(source: Source, explain: bool, decoded: Decoded) -> tuple[Agree
     found = found or all_lost(source)
     kept = source.count - len(found.lost)
     counts = Counts(kept, len(found.lost), kept, len(found.false), len(found.unsupported))
-    fields = {
+    fields: dict[str, Any] = {
         "counts": counts,
         "facts": LeafFacts(kept + counts.false + counts.unsupported, partial(_stated, source, found)),
         "lost_facts": LeafFacts(counts.lost, partial(iter, found.lost)),

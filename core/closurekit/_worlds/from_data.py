@@ -1,7 +1,7 @@
 """Worlds that are cut from a user's own data."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import PurePath
 from warnings import warn
@@ -26,7 +26,7 @@ def cut_worlds(source: Source, data: object, rows: int | None, count: int | None
     if count is not None:
         check_range("the count", count, 1, MAX_COUNT)
     root = rooted(source.tree)
-    found = tables(root) or list(_named_rows(root, ()))
+    found: Sequence[tuple[Path, Tree]] = tables(root) or list(_named_rows(root, ()))
     if not found:
         raise InputError("the data has no rows to cut; expected a list of objects, or an object of objects")
     path, table = max(found, key=lambda pair: len(pair[1]))

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, NoReturn
 
-from closurekit.sdk import DataFormat, Problem, json_text
+from closurekit.sdk import DataFormat, Problem, json_text, quoted
 
 
 def _no_constant(word: str) -> NoReturn:
@@ -38,7 +38,15 @@ class PlainJson(DataFormat):
 
 def _syntax(error: json.JSONDecodeError, expected: str) -> Problem:
     reason = error.msg.removesuffix(" at").removesuffix(" starting")
-    reason = "the text ends too soon" if error.pos >= len(error.doc) else reason[0].lower() + reason[1:]
+    rest = error.doc[error.pos : error.pos + 20].splitlines()
+    if not rest:
+        reason = "the text ends too soon"
+    elif rest[0].startswith(("//", "/*", "#")):
+        reason = "JSON has no comments"
+    elif rest[0].startswith(("]", "}")) and error.doc[: error.pos].rstrip().endswith(","):
+        reason = "JSON allows no comma before a closing bracket"
+    else:
+        reason = f"{reason[0].lower()}{reason[1:]} at {quoted(rest[0])}"
     return Problem("syntax", f"{reason}; expected {expected}", error.pos)
 
 

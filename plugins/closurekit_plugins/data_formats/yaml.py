@@ -28,7 +28,8 @@ class Yaml(DataFormat):
     )
 
     def load(self, text: str) -> Any:
-        from ruamel.yaml import YAML, YAMLError
+        from ruamel.yaml import YAML
+        from ruamel.yaml.error import YAMLError
 
         try:
             return _Builder(self, iter(YAML(typ="safe", pure=True).parse(text))).documents()

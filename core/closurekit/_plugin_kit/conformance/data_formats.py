@@ -39,8 +39,9 @@ PLAIN = [
 TEXTS = [_table("plain", text) for text in _TEXTS]
 KEYS = [{"items": [{"id": 1, key: "a"}, {"id": 2, key: "b"}]} for key in (*_TEXTS, "a.b", "<<")]
 NUMBERS = [_table(0, Decimal(number)) for number in _NUMBERS.split()]
-SHAPES = [
-    *(_table(1, cell) for cell in (None, [], {}, [[]], [None], [1, [2, [3]]], {"a": {"b": {"c": 1}}})),
+_CELLS: list[Tree] = [None, [], {}, [[]], [None], [1, [2, [3]]], {"a": {"b": {"c": 1}}}]
+SHAPES: list[Tree] = [
+    *(_table(1, cell) for cell in _CELLS),
     {"items": [{"id": 1, "a": 1}, {"id": 2, "b": 2}, {"id": 3}]},
     {"items": [{"a": 1}, {"a": 1}, {"a": 2}]},
     {"items": [{"only": "a;b"}, {"only": "c;d"}, {"only": "e;f"}]},
