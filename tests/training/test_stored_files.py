@@ -25,6 +25,7 @@ def test_an_audit_resumes_from_its_stored_replies_to_its_stored_results(tmp_path
     )
     for old, new in zip(stored.pop("effects"), found["effects"], strict=True):
         assert old.items() <= new.items()
+    stored["versions"]["format"] = "2"
     assert stored.items() <= found.items()
     for name in "replies.jsonl", "outcomes.jsonl":
         for (_, old), (_, new) in zip(
