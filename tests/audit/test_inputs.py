@@ -89,6 +89,7 @@ FAULTS = {
     "rows.csv:5: `x2` is inf": changed(1, "1e999"),
     "rows.csv:5: `x2` is `one`, not a plain number": changed(1, "one"),
     "rows.csv:5: `größe` is `12%`, not a plain number": changed(0, "12%"),
+    "rows.csv:2: `größe` is `2.0-`, not a plain number": re.sub(r"-([0-9.]+)", r"\1-", text()),
     "the decision `label` is missing in every row": text([[*row[:3], "NA"] for row in ROWS]),
     "rows.csv:5: the class `Total` of `label` has only this row": changed(3, "Total"),
     "has both `cat` and `Cat`": text([[*r[:3], ["cat", "Cat", "dog"][n % 3]] for n, r in enumerate(ROWS)]),

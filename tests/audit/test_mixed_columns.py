@@ -56,6 +56,11 @@ def test_every_form_of_one_table_gives_the_same_rows(tmp_path):
         np.testing.assert_array_equal(found.train.values, expected.train.values)
 
 
+def test_a_word_that_recurs_among_few_numbers_is_a_category():
+    rows = plan_for(frame().assign(children=(["0", "1", "2"] * 6 + ["0", "3+"]) * 20)).data.train
+    assert rows.categories[-1] == ("0", "1", "2", "3+")
+
+
 def test_a_category_means_the_same_in_both_tables():
     data, held_out = frame(), frame(500).query("colour != 'blue'")
     (_, plan), *_ = plans_of(QUICK | {"columns": COLUMNS}, "it", Given(None, data, held_out))[1]

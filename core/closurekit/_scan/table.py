@@ -18,8 +18,6 @@ from closurekit._plugins.contracts.interventions import Array
 MAX_GROUPS = 500
 """Each is scored on every column, so the time grows with the square."""
 MOST_HELD_OUT = 10_000
-_MOST_CODES = 12
-"""Up to so many whole numbers may stand for categories, whose middle ones a straight line cannot pick out."""
 _ID = re.compile(r"(?i:(?<![a-z])id)$|[a-z]I[dD]$")
 
 
@@ -60,7 +58,8 @@ def read_table(given: Any, wanted: Wanted, split: OwnData, seed: int) -> Table:
     if table.length * split.test_share > 1.1 * MOST_HELD_OUT:
         split = split.model_copy(update={"test_rows": MOST_HELD_OUT})
     roles = Roles(decision[0], [], names, names, categorical)
-    data = assemble([table], roles, split, stream(seed, "split"), _unfit, _MOST_CODES)
+    # Read as numbers, the middle ones of a class's codes would be beyond a linear probe.
+    data = assemble([table], roles, split, stream(seed, "split"), _unfit, codes=True)
     groups: dict[str, list[int]] = {}
     for place, name in enumerate(data.names):
         groups.setdefault(owners.get(name, name), []).append(place)

@@ -9,7 +9,7 @@ MISSING_OR_SIGN = MISSING | {"?", "-"}
 """Among tokens, `?` and `-` are themselves. Anywhere else they mark a gap."""
 
 _TRUTH = {"true": "1", "false": "0"}
-_NEARLY_NUMBER = re.compile(r"[-+−(]?[$€£¥]?\s?-?[0-9]+(?:[.,'\s][0-9]{3})*(?:[.,][0-9]+)?\s?[%$€£)]?")
+_NEARLY_NUMBER = re.compile(r"[-+−(]?[$€£¥]?\s?-?[0-9]+(?:[.,'\s][0-9]{3})*(?:[.,][0-9]+)?\s?[-%$€£)]?")
 
 
 def tidy_name(name: str) -> str:

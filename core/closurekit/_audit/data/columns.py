@@ -22,8 +22,9 @@ from closurekit._plugins.contracts.interventions import Array
 MAX_CATEGORIES = 256
 MAX_SPELLINGS = 10_000
 OTHER = "(other)"
+FEW_VALUES = 12
 _NUMBERS_FROM = 0.9
-"""In a column with this share of numbers, a word is a slip and makes no category."""
+_RECURRING = 5
 _GAPS = {spelled: "nan" for gap in MISSING_OR_SIGN for spelled in (gap, gap.upper())}
 _ID_OR_TEXT = "mostly rare values, like ids, dates or free text"
 
@@ -49,12 +50,12 @@ class Column:
 
 
 def read_columns(
-    tables: Sequence[DataTable], names: Sequence[str], declared: Mapping[str, str], decimal: str, codes: int
+    tables: Sequence[DataTable], names: Sequence[str], declared: Mapping[str, str], decimal: str, codes: bool
 ) -> tuple[Array, list[Column]]:
     """The tables' rows, one after the other, with NaN in the missing cells; and what was found.
 
     `declared` maps the columns that must be categorical to a key. Those with one key share their categories.
-    A column with 3 to `codes` different whole numbers is taken for categories too.
+    With `codes`, a column of a few different whole numbers is taken for categories too.
     """
     columns = [Column(name) for name in names]
     values = np.full((sum(table.length for table in tables), len(names)), np.nan)
@@ -63,11 +64,11 @@ def read_columns(
         values[start : start + len(cells), place] = _numbers(columns[place], start, cells, decimal)
     coded = []
     for place, column in enumerate(columns):
-        if column.name in declared or (column.words and column.numeric_share < _NUMBERS_FROM):
+        if column.name in declared or _is_text(column, values[:, place]):
             coded.append(place)
         elif fault := _fault(column, values[:, place], decimal):
             column.problem = f"{place_in(tables, fault[0])}: {shown(column.name)} {fault[1]}"
-        elif codes and _are_codes(values[:, place], codes):
+        elif codes and _are_codes(values[:, place]):
             column.coded, declared = True, {**declared, column.name: column.name}
             coded.append(place)
     arrays = {name: f"array {array}" for array, parts in tables[0].groups.items() for name in parts}
@@ -124,9 +125,16 @@ def _numbers(column: Column, start: int, cells: Cells, decimal: str) -> Array:
     return numbers
 
 
-def _are_codes(numbers: Array, most: int) -> bool:
+def _is_text(column: Column, numbers: Array) -> bool:
+    """A few words among numbers are slips, unless they recur beside few values, as `3+` beside 0, 1 and 2."""
+    if column.words >= _RECURRING and len(np.unique(numbers)) <= FEW_VALUES:
+        return True
+    return bool(column.words) and column.numeric_share < _NUMBERS_FROM
+
+
+def _are_codes(numbers: Array) -> bool:
     known = numbers[~np.isnan(numbers)]
-    return bool((known == known.round()).all()) and 3 <= len(np.unique(known)) <= most
+    return bool((known == known.round()).all()) and 3 <= len(np.unique(known)) <= FEW_VALUES
 
 
 def _fault(column: Column, numbers: Array, decimal: str) -> tuple[int, str] | None:

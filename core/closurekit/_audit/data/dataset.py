@@ -62,12 +62,13 @@ def assemble(
     data: OwnData,
     rng: np.random.Generator,
     unfit: Callable[[str, Array], str | None] | None = None,
-    codes: int = 0,
+    *,
+    codes: bool = False,
 ) -> Dataset:
     """`tables` are the training rows and the held-out ones, or one table to split.
 
     `unfit` may give a reason to set aside a column that could be read, from its name and its cells.
-    A column with 3 to `codes` different whole numbers is read as categories.
+    With `codes`, a column of a few different whole numbers is read as categories.
     """
     used = {*chosen.shortcut, *chosen.target, *chosen.visible}
     names, first = [name for name in tables[0].names if name in used], tables[0].length

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from closurekit._audit.data.columns import FEW_VALUES
 from closurekit._audit.data.dataset import Dataset
 from closurekit._audit.measure.row_scores import RowScores
 from closurekit._audit.results import FlippedRow, Group
@@ -15,7 +16,6 @@ from closurekit._plugins.contracts.interventions import Array
 
 MAX_GROUPS = 200
 FLIPS_KEPT = 5
-_FEW_VALUES = 12
 _LONGEST = 200
 
 
@@ -83,7 +83,7 @@ def shortcut_words(data: Dataset) -> list[str] | None:
     cells = data.test.shortcut_values
     keys = np.nan_to_num(cells, nan=np.inf)
     _, firsts, kind = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-    if len(firsts) <= _FEW_VALUES or (cells.shape[1] == 1 and data.test.categories[data.test.shortcut[0]]):
+    if len(firsts) <= FEW_VALUES or (cells.shape[1] == 1 and data.test.categories[data.test.shortcut[0]]):
         words = [cell_words(data, cells[row]) for row in firsts]
         return [words[number] for number in kind.ravel()]
     if cells.shape[1] > 1:
