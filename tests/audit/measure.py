@@ -1,4 +1,4 @@
-"""The figures of docs/audit.md: the lab, the horizon case, and how often each game finds a shortcut.
+"""The figures of docs/audit-reference.md: the lab, the horizon case, and each game's detections.
 
 python tests/audit/measure.py [FIRST_SEED]
 """

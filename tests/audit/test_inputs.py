@@ -273,7 +273,7 @@ def test_init_writes_a_contract_whose_commented_lines_are_valid_too(cli):
     assert refused.exit_code == 2 and "--force" in refused.stderr
     assert cli("audit", "init", "-").stdout == written
     opened = tomllib.loads(
-        re.sub(r"(?m)^# (?!file|test_|ignore|\[sweep|field|values)(\w+ = )", r"\1", written)
+        re.sub(r"(?m)^# (?!file|test_|ignore|categorical|\[sweep|field|values)(\w+ = )", r"\1", written)
     )
     assert opened["training"] and opened["stability"]["masks"]
     mistakes = SettingErrors()

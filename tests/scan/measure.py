@@ -1,4 +1,4 @@
-"""The scan's figures in docs/audit-accuracy.md, beside scikit-learn's `permutation_importance`.
+"""The scan's figures in docs/audit-reference.md, beside scikit-learn's `permutation_importance`.
 
 python tests/scan/measure.py [FIRST_SEED]
 """

@@ -152,7 +152,8 @@ def _gate(findings: Iterable[str]) -> None:
     "run",
     epilog=example(
         "closurekit audit run contract.toml -o audit",
-        "closurekit audit run contract.toml --max-probe-drop 0.1 --fail-on reaches_decision",
+        "closurekit audit run contract.toml --max-probe-drop 0.1",
+        "closurekit audit run contract.toml --fail-on reaches_decision,probe_only",
     ),
 )
 @click.argument("contract")
