@@ -104,6 +104,7 @@ class CodeReader:
                 return [] if self._readings.is_repeated_control(row) else [self._control(row)]
         # In a row that `eval` wrote, `allowance` is a result, and what the row came with has another name.
         own = _whole(given, "own_allowance" if "core_size" in given else "allowance", least=0)
+        row.pop("own_allowance", None)
         if own is not None:
             row["allowance"] = row["own_allowance"] = own
         units = self._units(_name(given, "unit"), limited=row["ratio"] is not None or own is not None)
@@ -127,14 +128,18 @@ class CodeReader:
         return Code(row["world"], _line({**row, "unit": "bytes", "ratio": None}))
 
     def _claim(self, row: Mapping[str, Any], units: tuple[str, ...], reader: str | None) -> None:
-        keys = ((row["system"], row["format"], unit, row["ratio"], row["seed"], reader) for unit in units)
-        series = [self._series.setdefault(key, len(self._series)) for key in keys]
-        cells = [divmod(place * len(self._places) + self._places[row["world"]], 256) for place in series]
-        if any(self._taken.get(block, 0) >> bit & 1 for block, bit in cells):
-            raise InputError(
-                f"an earlier row has a code for world {row['world'][:60]!r} with the same system, format, "
-                "unit, ratio and seed; to keep both, give them different `system` or `seed` fields"
+        cells, place = [], self._places[row["world"]]
+        for unit in units:
+            key = row["system"], row["format"], unit, row["ratio"], row["seed"], reader
+            block, bit = divmod(
+                self._series.setdefault(key, len(self._series)) * len(self._places) + place, 256
             )
+            cells.append((block, bit))
+            if self._taken.get(block, 0) >> bit & 1:
+                raise InputError(
+                    f"an earlier row has a code for world {row['world'][:60]!r} with the same system, "
+                    "format, unit, ratio and seed; to keep both, give them another `system` or `seed`"
+                )
         for block, bit in cells:
             self._taken[block] = self._taken.get(block, 0) | 1 << bit
 

@@ -53,7 +53,7 @@ class Series:
         self.columns: list[array[Any]] = [array(kind) for kind in self._kinds.values()]
         self.transcribed = False
         self.of_texts: dict[str, Counter[str]] = defaultdict(Counter)
-        self.totals: dict[str, Counter[str]] = {name: Counter() for name in _TOTALS}
+        self.totals: dict[str, dict[str, int]] = {name: {} for name in _TOTALS}
 
     def __len__(self) -> int:
         return len(self.columns[0])
@@ -132,7 +132,7 @@ class Tally:
         self.has_counts &= "counts" in row
         for name, totals in series.totals.items():
             for kind, count in row.get(name, _NONE).items():
-                totals[kind] += count
+                totals[kind] = totals.get(kind, 0) + count
         self._remark(row)
 
     def _remark(self, row: Mapping[str, Any]) -> None:
@@ -237,7 +237,7 @@ class Tally:
 
 
 def _summed(parts: Iterable[Series], name: str) -> Counter[str]:
-    return sum((series.totals[name] for series in parts), Counter())
+    return sum((Counter(series.totals[name]) for series in parts), Counter())
 
 
 def _side_by_side(parts: list[Codes]) -> dict[str, NDArray[Any]]:

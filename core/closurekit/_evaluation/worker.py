@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
+from itertools import repeat
 from typing import Any, NamedTuple
 from uuid import uuid4
 
@@ -73,9 +74,8 @@ class _Scorer:
         self._plugins: dict[tuple[str, str], tuple[Format, Tokenizer]] = {}
         self._source = lru_cache(1024)(self._source_of)
 
-    def score(self, row: dict[str, Any], batch: Batch) -> dict[str, Any]:
+    def score(self, row: dict[str, Any], reference: Reference, batch: Batch) -> ScoreResult:
         plan, world, unit = self._plan, batch.worlds[row["world"]], row["unit"]
-        reference = self.references.get(world)
         format, tokenizer = self._plugins.get((row["format"], unit)) or self._find(row["format"], unit, batch)
         if (core_size := reference.core_sizes.get(unit)) is None:
             core_size = reference.core_sizes[unit] = measure(world.core, tokenizer)
@@ -84,7 +84,7 @@ class _Scorer:
         if format.needs_reader:
             score = partial(score_reading, **{key: row[key] for key in ("reading", "reader", "estimate")})
             against, allowed = self._source(world), None if is_control(row) else allowed
-        result = score(
+        return score(
             row["code"],
             against,
             format,
@@ -95,14 +95,6 @@ class _Scorer:
             strict=plan.strict,
             limits=plan.limits,
         )
-        found = result.as_json()
-        found["unit"], found["core_size"] = unit, core_size
-        found["mistakes"] = _counted(mistake.kind for mistake in mistakes(reference, result))
-        found["source_kinds"] = reference.kinds
-        found["lost_kinds"] = _counted(fact.kind for fact in result.lost_facts)
-        if result.text is not None:
-            found["out_of_reach_kinds"] = _counted(fact.kind for fact in result.text.out_of_reach)
-        return _joined(row, found)
 
     def _source_of(self, world: World) -> Source:
         return source_of(world, self.references.get(world).decoded, self._plan.limits)
@@ -121,6 +113,20 @@ def _allowance(row: Mapping[str, Any], core_size: int, budget: int | None) -> in
     if own is None and row["ratio"] is not None:
         own = allowance(_ratio(row["ratio"]), core_size)
     return budget if own is None else own if budget is None else min(own, budget)
+
+
+def _figures(
+    result: ScoreResult, reference: Reference, unit: str, found: Iterable[Mistake]
+) -> dict[str, Any]:
+    """What a code's row gains."""
+    row, named = result.as_json(), result._source_facts
+    row["unit"], row["core_size"] = unit, reference.core_sizes[unit]
+    row["mistakes"] = _counted([mistake.kind for mistake in found])
+    row["source_kinds"] = reference.kinds if named is None else _counted([fact.kind for fact in named])
+    row["lost_kinds"] = _counted([fact.kind for fact in result.lost_facts])
+    if result.text is not None:
+        row["out_of_reach_kinds"] = _counted([fact.kind for fact in result.text.out_of_reach])
+    return row
 
 
 def _counted(kinds: Iterable[str]) -> dict[str, int]:
@@ -189,5 +195,10 @@ def check_references(task: tuple[Job, list[World]]) -> Checked:
 
 
 def score_batch(batch: Batch) -> Scores:
-    scorer = _scorer(batch.job)
-    return Scores.of([scorer.score(row, batch) for row in json.loads(f"[{','.join(batch.lines)}]")])
+    """Each step is taken for all rows before the next, which keeps its code in the processor's cache."""
+    scorer, rows = _scorer(batch.job), json.loads(f"[{','.join(batch.lines)}]")
+    references = [scorer.references.get(batch.worlds[row["world"]]) for row in rows]
+    results = list(map(scorer.score, rows, references, repeat(batch)))
+    found = list(map(mistakes, references, results))
+    figures = list(map(_figures, results, references, [row["unit"] for row in rows], found))
+    return Scores.of(list(map(_joined, rows, figures)))

@@ -89,8 +89,11 @@ def score_code(
         fields.pop("unaligned_agreement", None)
     fits = allowance is None or (size is not None and size <= allowance)
     fidelity = found.agreement if metric == "closure" else fields["counts"].fact_score
-    return ScoreResult(
-        **(_checked(decoded, format) | fields),
+    result = object.__new__(
+        ScoreResult
+    )  # A frozen class's own `__init__` takes a twentieth of a score's time.
+    vars(result).update(
+        _checked(decoded, format) | fields,
         verdict=found.verdict,
         shared=found.shared,
         union=found.union,
@@ -104,6 +107,7 @@ def score_code(
         fits=fits,
         score=fidelity if fits else Fraction(0),
     )
+    return result
 
 
 def _figures(
