@@ -146,6 +146,6 @@ def test_a_pair_that_cannot_work_is_skipped_with_a_note():
         "facts",
         (),
     )
-    assert "Skipped 1 pair of an encoder and a format, since `json` takes equations alone" in result.notes[0]
+    assert "Skipped json, since the format or the encoder takes equations alone" in result.notes[0]
     with pytest.raises(InputError, match="no encoder and format can work together"):
         bench(formats="json", **options)

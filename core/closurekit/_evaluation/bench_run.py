@@ -27,7 +27,7 @@ from closurekit._plugins.contracts.text import TEXT, Compressor
 from closurekit._plugins.contracts.worlds import World
 from closurekit._plugins.lookup import find_encoder, find_format, find_reader, find_tokenizer, installed
 from closurekit._plugins.registry import Registry
-from closurekit._render.figures import counted
+from closurekit._render.figures import listed
 from closurekit._scoring.allowance import DEFAULT_RATIOS
 from closurekit._worlds.calls import worlds
 
@@ -70,9 +70,8 @@ class Bench:
         writer, form = self.encoder(encoder), find_format(format, self.registry)
         if isinstance(writer, Compressor) != form.needs_reader:
             return "compressors write the format `text`, and other encoders do not"
-        for plugin in (form, writer) if self.worlds[0].language == "facts" else ():
-            if plugin.equations_only:
-                return f"`{plugin.name}` takes equations alone, and `{self.kind}` worlds hold other facts"
+        if self.worlds[0].language == "facts" and (form.equations_only or writer.equations_only):
+            return f"the format or the encoder takes equations alone, and these worlds hold other facts"
         return None
 
 
@@ -165,7 +164,7 @@ def run_bench(bench: Bench, draft: Draft, *, executor: Executor | None, progress
     plan = Plan(ratios=DEFAULT_RATIOS, metric=bench.metric, seed=bench.seed)
     obstacles = {pair: bench.obstacle(*pair) for pair in product(bench.encoders, bench.formats)}
     pairs = tuple(pair for pair, obstacle in obstacles.items() if obstacle is None)
-    skipped = Counter(filter(None, obstacles.values()))
+    skipped = dict.fromkeys(filter(None, obstacles.values()))
     if not pairs:
         raise InputError(f"no encoder and format can work together: {next(iter(skipped))}")
     refused: Counter[str] = Counter()
@@ -187,8 +186,11 @@ def run_bench(bench: Bench, draft: Draft, *, executor: Executor | None, progress
     def notes() -> Iterator[str]:
         for label, count in refused.items():
             yield f"{label} failed on {count:,} of its requests, first with: {first[label].reason[:300]}"
-        for obstacle, count in skipped.items():
-            yield f"Skipped {counted(count, 'pair')} of an encoder and a format, since {obstacle}."
+        working = {format for _, format in pairs}
+        for obstacle in skipped:
+            left = (pair for pair, own in obstacles.items() if own == obstacle)
+            named = dict.fromkeys(system_label(*pair) if pair[1] in working else pair[1] for pair in left)
+            yield f"Skipped {listed(list(named))}, since {obstacle}."
 
     def crashed(tally: Tally) -> set[str]:
         reading = {system_label(*pair) for pair in pairs if pair[1] in tally.crashes}

@@ -209,11 +209,11 @@ def _score(
         for scores in resumed_map(score_batch, batches, executor, draft.add(SCORES), resuming):
             if not isinstance(scores, Scores):  # taken over from a run that was stopped
                 scores = Scores.of(list(map(json.loads, scores.splitlines())))
-            for row in scores.rows:
-                tally.add(row)
-            metrics.add(scores.rows[0]["metric"])
+            for entry in scores.entries:
+                tally.add(entry)
+            metrics.add(scores.metric)
             sheet.write(scores.sheet)
-            bar.update(len(scores.rows))
+            bar.update(len(scores.entries))
     return metrics
 
 

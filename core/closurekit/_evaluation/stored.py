@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from closurekit._errors import InputError
 from closurekit._evaluation.figures.system import FIDELITY, System
 from closurekit._evaluation.plan import Plan
-from closurekit._evaluation.tally import Tally
+from closurekit._evaluation.tally import Tally, entry_of
 from closurekit._facts.counts import Counts
 from closurekit._io.files import StrPath, parse_row, read_lines, read_text
 from closurekit._io.schema import check_version
@@ -68,7 +68,7 @@ def load_results(results: StrPath) -> Stored:
     tally = Tally(worlds, plan)
     for number, line in read_lines(folder / SCORES):
         try:
-            tally.add(_checked(parse_row(line), tally.metric))
+            tally.add(entry_of(_checked(parse_row(line), tally.metric)))
         except _DAMAGE as error:
             raise _damaged(f"{folder / SCORES}:{number}", error) from error
     if not tally.rows or (tally.rows, len(worlds)) != (scored, world_count):

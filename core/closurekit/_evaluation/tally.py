@@ -35,6 +35,7 @@ _TEXT_COLUMNS = {"recall": "d", "upper_bound": "d"}
 
 _TOTALS = ("mistakes", "counts", "source_kinds", "lost_kinds")
 """The fields of a row that hold numbers by name, which are summed. Older results have only the first."""
+_COUNTS = _TOTALS.index("counts")
 
 
 _Key: TypeAlias = tuple[str, str, str, ReadBy]
@@ -43,6 +44,31 @@ _Key: TypeAlias = tuple[str, str, str, ReadBy]
 def is_read(row: Mapping[str, Any]) -> bool:
     """Whether a scored row is free text. In any other, `reader` and `reading` are the user's own fields."""
     return "out_of_reach_kinds" in row
+
+
+Entry: TypeAlias = tuple[
+    tuple[str, str, str], Any, str, int | None, tuple[Any, ...], tuple[Any, ...], Mapping[str, Any] | None
+]
+"""What a tally needs of a row, in a form that is quick to send from a worker."""
+
+
+def entry_of(row: Mapping[str, Any]) -> Entry:
+    """The system, ratio, world and seed; the other columns; the totals; and the row, if it is unusual."""
+    digest = hashlib.blake2b(row["code"].encode(errors="surrogatepass"), digest_size=8).digest()
+    size, verdict = row["size"], row["verdict"]
+    results = (
+        row.get("fact_score", 0),
+        row["agreement"],
+        row["valid"],
+        size is not None and not row["fits"],
+        VERDICTS.index(verdict),
+        -1 if size is None else size,
+        row["core_size"],
+        int.from_bytes(digest, signed=True),
+    )
+    unusual = verdict in ("empty", "unscored") or is_read(row) or "alignment" in row or "own_allowance" in row
+    name, totals = (row["system"], row["format"], row["unit"]), tuple(map(row.get, _TOTALS))
+    return name, row["ratio"], row["world"], row["seed"], results, totals, row if unusual else None
 
 
 class Series:
@@ -93,47 +119,36 @@ class Tally:
         self._seeds: dict[int | None, int] = {}
         self._ratios: dict[str, set[Fraction]] = defaultdict(set)
 
-    def add(self, row: Mapping[str, Any]) -> None:
+    def add(self, entry: Entry) -> None:
+        name, ratio, world, seed, results, totals, row = entry
         self.rows += 1
-        read = ReadBy(row["reader"], row["estimate"]) if is_read(row) else DECODED
-        if read.reader and is_control(row):
+        read = ReadBy(row["reader"], row["estimate"]) if row and is_read(row) else DECODED
+        if row and read.reader and is_control(row):
             self.controls.add(row)
             return
-        by_ratio = self.series[row["system"], row["format"], row["unit"], read]
-        if row["ratio"] not in by_ratio:
-            self._meet_ratio(row["unit"], row["ratio"])
+        by_ratio = self.series[(*name, read)]
+        if ratio not in by_ratio:
+            self._meet_ratio(name[2], ratio)
             if len(self.series) > MAX_SYSTEMS:
                 raise InputError(
                     f"there are over {MAX_SYSTEMS:,} systems, counting each format and unit. `system` names "
                     "what wrote a set of codes, and not one code; split the run if there are so many"
                 )
-            by_ratio[row["ratio"]] = Series(read)
-        series = by_ratio[row["ratio"]]
-        digest = hashlib.blake2b(row["code"].encode(errors="surrogatepass"), digest_size=8).digest()
-        values: tuple[Any, ...] = (
-            self.rows,
-            self._worlds[row["world"]],
-            self._seeds.setdefault(row["seed"], len(self._seeds)),
-            row.get("fact_score", 0),
-            row["agreement"],
-            row["valid"],
-            row["size"] is not None and not row["fits"],
-            VERDICTS.index(row["verdict"]),
-            -1 if row["size"] is None else row["size"],
-            row["core_size"],
-            int.from_bytes(digest, signed=True),
-        )
-        if read.reader:
+            by_ratio[ratio] = Series(read)
+        series = by_ratio[ratio]
+        values = (self.rows, self._worlds[world], self._seeds.setdefault(seed, len(self._seeds)), *results)
+        if row and read.reader:
             values += series.add_text(row)
-        elif row["verdict"] == "empty" and " " in row["code"].strip():
-            self.wordy[row["system"], row["format"]] += 1
+        elif row and row["verdict"] == "empty" and " " in row["code"].strip():
+            self.wordy[name[:2]] += 1
         for column, value in zip(series.columns, values, strict=True):
             column.append(value)
-        self.has_counts &= "counts" in row
-        for name, totals in series.totals.items():
-            for kind, count in row.get(name, _NONE).items():
-                totals[kind] = totals.get(kind, 0) + count
-        self._remark(row)
+        self.has_counts &= totals[_COUNTS] is not None
+        for sums, own in zip(series.totals.values(), totals, strict=True):
+            for kind, count in (own or _NONE).items():
+                sums[kind] = sums.get(kind, 0) + count
+        if row:
+            self._remark(row)
 
     def _remark(self, row: Mapping[str, Any]) -> None:
         if self._plan.align and row.get("alignment", _NONE).get("exhaustive") is False:

@@ -13,6 +13,7 @@ from closurekit._errors import InputError, PluginError
 from closurekit._evaluation.plan import Plan
 from closurekit._evaluation.references import Reference, References
 from closurekit._evaluation.report.sheets import scores_text
+from closurekit._evaluation.tally import Entry, entry_of
 from closurekit._facts.classify import OMITTED, Mistake, classify
 from closurekit._facts.closure import Closure
 from closurekit._facts.limits import LimitExceeded
@@ -56,14 +57,16 @@ class Batch(NamedTuple):
 class Scores(bytes):
     """Lines of `scores.jsonl`. They carry their other two forms, so that the main process parses nothing."""
 
-    rows: list[dict[str, Any]]
+    entries: list[Entry]
+    metric: str
     sheet: str
     """The lines of `scores.csv`."""
 
     @classmethod
     def of(cls, rows: list[dict[str, Any]]) -> "Scores":
         scores = cls("".join(map(dump_row, rows)).encode())
-        scores.rows, scores.sheet = rows, scores_text(rows)
+        scores.entries, scores.metric = list(map(entry_of, rows)), rows[0]["metric"]
+        scores.sheet = scores_text(rows)
         return scores
 
 

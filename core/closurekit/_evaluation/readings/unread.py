@@ -6,7 +6,7 @@ from collections.abc import Collection
 from closurekit._evaluation.plan import Plan
 from closurekit._evaluation.report.sheets import SCORES_HEADER
 from closurekit._evaluation.stored import SCORES, SHEET, WORLDS
-from closurekit._evaluation.tally import Tally
+from closurekit._evaluation.tally import Tally, entry_of
 from closurekit._evaluation.worker import Scores
 from closurekit._io.files import read_lines, replacing
 from closurekit._io.folder import Draft
@@ -25,7 +25,7 @@ def keep_worlds(kept: Collection[str], draft: Draft, plan: Plan) -> Tally:
         write_csv(sheet, SCORES_HEADER, ())
         for _, line in read_lines(draft.folder / SCORES):
             if (row := json.loads(line))["world"] in kept:
-                tally.add(row)
+                tally.add(entry_of(row))
                 stream.write(line.decode())
                 sheet.write(Scores.of([row]).sheet)
     return tally
