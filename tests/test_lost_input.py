@@ -33,13 +33,15 @@ def contents(folder="."):
         "prompts w --format affine --prompt template -o template",
         "encode w --encoder oracle --format affine -o w",
         "convert a.eq --to json -o a.eq",
+        "convert --data w.jsonl --to yaml -o w.jsonl",
+        "worlds --from w.jsonl -o w.jsonl",
         "eval out/scored-worlds.jsonl c -o out",
         "eval w out/unusable.jsonl -o out",
         "audit encoder out/outcomes.jsonl --encoder oracle --format affine -o out",
     ],
 )
 def test_an_output_that_is_an_input_is_refused(cli, command):
-    for name in "w", "out/scored-worlds.jsonl", "out/outcomes.jsonl":
+    for name in "w", "w.jsonl", "out/scored-worlds.jsonl", "out/outcomes.jsonl":
         save(name, WORLDS)
     for name in "c", "out/unusable.jsonl":
         save(name, CODES)
@@ -65,6 +67,7 @@ def test_a_folder_is_scored_again_in_place_only_if_no_row_is_lost(cli):
     "command",
     [
         "eval w c -o audit",
+        "audit lab --csv audit/grid.csv",
         "worlds --count 1 -o audit/grid.csv",
         "prompts w --format affine -o audit/audit.json",
     ],

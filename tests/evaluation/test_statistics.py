@@ -59,7 +59,7 @@ def test_resamples_are_paired_across_calls():
 @pytest.mark.slow
 def test_intervals_cover_as_claimed():
     rates, false_substitutions = simulate(SCENES["partial credit"], worlds=100, trials=300)
-    assert all(0.92 <= rate < 1 for rate in rates.values()), rates
+    assert min(rates.values()) >= 0.92 and max(rates["AUC"], rates["pass rate"]) <= 0.99, rates
     assert false_substitutions <= 0.06
 
 

@@ -13,7 +13,7 @@ from closurekit._audit.results import Pattern
 from closurekit._cli.audit_encoder import encoder_command
 from closurekit._cli.common import FINDING, emit, example, json_option, plugin_option, say
 from closurekit._errors import InputError
-from closurekit._io.files import replacing
+from closurekit._io.files import refuse_overwrite, replacing
 
 
 @click.group(
@@ -77,6 +77,8 @@ def lab_command(csv_file: str | None, as_json: bool, **settings: Any) -> None:
 
     if as_json and csv_file == "-":
         raise click.UsageError("--json and --csv - would both print; give --csv a file")
+    if csv_file is not None:
+        refuse_overwrite(csv_file)
     result = lab(**settings)
     if csv_file is not None:
         with replacing(csv_file) as stream:

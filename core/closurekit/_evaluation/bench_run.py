@@ -71,7 +71,7 @@ class Bench:
         if isinstance(writer, Compressor) != form.needs_reader:
             return "compressors write the format `text`, and other encoders do not"
         if self.worlds[0].language == "facts" and (form.equations_only or writer.equations_only):
-            return f"the format or the encoder takes equations alone, and these worlds hold other facts"
+            return "the format or the encoder takes equations alone, and these worlds hold other facts"
         return None
 
 
