@@ -208,8 +208,9 @@ def test_eval_and_failures(cli):
     """The numbered field finds more rows than the text, so the code's names are not the source's own."""
     data = [{"n": 1, "name": "Ana", "x": 0.25}, {"n": 2, "name": "Bo", "x": 1}]
     worlds = [World(id="w", source="s" * 99, core="s" * 99, data=data)]
-    codes = [{"world": "w", "format": "csv", "ratio": 1, "code": "n,name,x\n1,Anna,0.3\n2,Bo,1"}]
-    closurekit.evaluate(worlds, codes, output="out", jobs=2)
+    codes = [{"world": "w", "format": "csv", "ratio": 1, "code": "n,name,x\n2,Bo,1\n1,Anna,0.3"}]
+    notes = closurekit.evaluate(worlds, codes, output="out", jobs=2).notes
+    assert "Codes whose rows may be mismatched, as their `notes` in scores.jsonl say: 1." in notes
     row = json.loads(Path("out/scores.jsonl").read_text())
     assert (row["metric"], row["score"], row["keys"]) == ("facts", 0.5, {"rows": "n"})
     assert row["mistakes"] == {"changed-value": 1, "rounded-number": 1}

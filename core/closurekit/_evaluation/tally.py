@@ -151,6 +151,8 @@ class Tally:
             self._remark(row)
 
     def _remark(self, row: Mapping[str, Any]) -> None:
+        if "keys" in row and row.get("notes"):
+            self.remarks["Codes whose rows may be mismatched, as their `notes` in scores.jsonl say"] += 1
         if self._plan.align and row.get("alignment", _NONE).get("exhaustive") is False:
             self.remarks["Alignments that were cut short, so that a better renaming may exist"] += 1
         own, ratio = row.get("own_allowance"), row["ratio"]
