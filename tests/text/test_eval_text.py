@@ -236,3 +236,12 @@ def test_a_note_says_when_the_upper_bound_reverses_the_order(worlds_file):
 
     assert "terse trails plain" in notes({"w1": "x 2 y 3 x", "w2": "a 4 b twice a"})
     assert "trails" not in notes({"w1": "x 2", "w2": "a 4"})
+
+
+def test_read_asks_about_the_text_and_the_audit_refuses_it_before_asking(run, cli, server):
+    run(texts("a", WHOLE) + controls())
+    assert cli("read", "out", "--reader", "openai:m", "-o", "answers").exit_code == 0
+    assert any("x is 2\n" in prompt for prompt in server.prompts)
+    server.bodies.clear()
+    result = cli("audit", "encoder", "worlds.jsonl", "--encoder", "openai:m", "--format", "text")
+    assert result.exit_code == 2 and "is free text" in result.stderr and not server.bodies

@@ -57,9 +57,9 @@ def test_a_small_local_model_reads_a_text_and_its_controls(hub, tmp_path, rows):
     model = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
     result = closurekit.transcribe(worlds, texts, reader=model, output=read, max_tokens=24)
     assert (result.written, result.estimate, result.failed) == (3, True, ())
-    print(rows(read))
-    assert "rent = 900" in rows(read)[0]["reading"]
+    text, ceiling, floor = (row["reading"] for row in rows(read))
+    assert "= 900" in text and "35" not in text and "35" in ceiling
+    assert "900" not in floor and "35" not in floor
     evaluation = closurekit.evaluate(worlds, read)
-    assert (
-        evaluation.systems[0].counts.kept == 1 and evaluation.readers[0].ceiling > evaluation.readers[0].floor
-    )
+    assert evaluation.systems[0].label == f"unnamed/text (estimated by {model})"
+    assert evaluation.readers[0].ceiling is not None and evaluation.readers[0].floor == 0

@@ -26,7 +26,11 @@ class _Completed(click.types.StringParamType):
     ) -> list[CompletionItem]:
         # A family such as `hf:MODEL` or `<file>` is a pattern, which nobody should type as it stands.
         names = (
-            [name for name in entries(None, self._kind) if not name.endswith(("MODEL", ">"))]
+            [
+                name
+                for name in entries(None, self._kind)
+                if not name.endswith(("MODEL", "FUNCTION", "PROGRAM", ">"))
+            ]
             if self._kind
             else []
         )

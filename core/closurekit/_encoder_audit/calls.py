@@ -11,7 +11,7 @@ from closurekit._bootstrap import mean_interval
 from closurekit._encoder_audit.bits import bits_by_world
 from closurekit._encoder_audit.interventions import intervene, world_interventions
 from closurekit._encoder_audit.results import CodeOutcome, EncoderAudit, LeftOut, effect_of, mean_if_any
-from closurekit._encoding.calls import checked_grid, open_encoder, replies_to, serving
+from closurekit._encoding.calls import checked_grid, open_encoder, replies_to, serving, written_format
 from closurekit._encoding.replies import ReplyCache, open_replies
 from closurekit._encoding.requests import core_facts, requests_for, require_taken, usable_worlds
 from closurekit._encoding.resume import encoder_settings, world_digest
@@ -72,6 +72,10 @@ def audit_encoder(
     """
     form, tokenizer = find_format(format, registry), find_tokenizer(unit, registry)
     grid, changes = checked_grid([ratio], seed), world_interventions(interventions, registry)
+    if form.needs_reader:
+        raise InputError(
+            f"`audit encoder` decodes each code, and `{form.name}` is free text; name another format"
+        )
     if not changes:
         raise InputError("an audit needs at least one intervention; `closurekit plugins list` shows them")
     if output == "-":
@@ -85,6 +89,7 @@ def audit_encoder(
     # Every world is retold first, so that a faulty intervention stops the run before it costs anything.
     others = [_retold(first.requests, change, seed) for change in changes]
     writer = serving(open_encoder(encoder, registry, options), metric)
+    written_format(writer, form, registry)
     for world in usable:
         require_taken(writer, world)
     with open_replies(None if output is None else Path(output, REPLIES), "code", progress) as replies:

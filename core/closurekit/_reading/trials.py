@@ -9,6 +9,7 @@ from closurekit._bootstrap import seeded
 from closurekit._errors import InputError
 from closurekit._evaluation.figures.system import System
 from closurekit._evaluation.stored import Stored, select
+from closurekit._evaluation.tally import is_read
 from closurekit._facts.closure import date_names
 from closurekit._plugins.contracts.worlds import World
 from closurekit._plugins.lookup import find_format
@@ -16,6 +17,7 @@ from closurekit._plugins.registry import Registry
 from closurekit._reading.questions import code_question, source_question
 from closurekit._scoring.allowance import exact_ratio
 from closurekit._scoring.decode import decode
+from closurekit._scoring.facts_format import FACTS
 from closurekit._scoring.reference import language_format, world_reference
 
 ASKS = ("all", "goal")
@@ -144,7 +146,8 @@ def _numbers(system: System, stored: Stored, asked: Iterable[str]) -> list[int]:
 def _trial(row: Mapping[str, Any], question: Question, stored: Stored, registry: Registry | None) -> Trial:
     format = find_format(row["format"], registry)
     values = _in_own_names(question.values, row.get("alignment"))
-    closure = decode(row["code"], format, limits=stored.plan.limits).closure
+    code, language = (row["reading"], FACTS) if is_read(row) else (row["code"], format)
+    closure = decode(code, language, limits=stored.plan.limits).closure
     solved = {} if closure is None else closure.values
     return Trial(
         world=question.world.id,
