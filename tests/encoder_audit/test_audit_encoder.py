@@ -195,3 +195,6 @@ def test_the_command_prints_the_calls_numbers_and_flags_bad_rows(cli, tmp_path):
     assert done.exit_code == 1
     assert "w.jsonl:13" in done.stderr
     assert "{:.3f} [{:.3f}, {:.3f}]".format(*expected.effects[0].agreement_drop) in done.stdout
+    assert "noise" not in done.stdout
+    control = cli(*command, "--intervention", "no-op").stdout
+    assert "the brackets are no noise of the encoder" in control and "The control `no-op`" in control

@@ -23,6 +23,12 @@ from closurekit._scoring.report import counts_text
 if TYPE_CHECKING:
     from closurekit._encoder_audit.results import EncoderAudit
 
+_SAME_CODES = (
+    "\nWhere every code stayed the same, the brackets are no noise of the encoder. They allow for a rare "
+    "change\nthat these worlds did not show, and they shrink as worlds are added."
+)
+_CONTROL = "\nThe control `no-op` asks again with the same text, so a code that changes there is noise."
+
 
 @click.command(
     "encoder",
@@ -123,6 +129,8 @@ def _summary(audit: "EncoderAudit") -> str:
         f"As told, {audit.worlds} worlds: {figure} {told.value:.3f}, "
         f"checker pass rate {audit.checker_pass_rate.value:.3f}{bits}\n"
         f"Facts: {counts_text(audit.counts)}\n\n{table(header, rows)}\n\n"
-        "Positive is worse. Brackets hold 95% intervals, from resampling worlds, each paired with itself."
+        "Positive is worse. Brackets hold 95% intervals, in which each world is paired with itself."
+        + (_SAME_CODES if any(effect.same_code == 1 for effect in audit.effects) else "")
+        + (_CONTROL if any(effect.intervention == "no-op" for effect in audit.effects) else "")
         + ("\nDebt needs a model that gives probabilities, such as hf:MODEL." if audit.bits is None else "")
     )
