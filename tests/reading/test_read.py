@@ -87,7 +87,7 @@ def test_figures_match_those_worked_out_on_paper(read, rows):
         "solvable": 1.5 / 4, "agreement": 1.25 / 4,
         "correlation": pytest.approx(statistics.correlation([1, 0.25, 0], [1, 0.5, 0])),
         "texts": 3, "missing": 1, "failed": 0, "overrun": 1,
-        "cap_hits": 0, "caps_ignored": 0, "unanswered": 1,
+        "cap_hits": 0, "caps_ignored": 0, "cut_short": 0, "unanswered": 1,
         "correlation_interval": None, "curve": None,
     }  # fmt: skip
     assert (
