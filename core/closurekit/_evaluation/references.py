@@ -26,6 +26,8 @@ class Reference:
     warning: str | None
     core_sizes: dict[str, int] = field(default_factory=dict)
     """By unit, as they are measured."""
+    unspelled: set[str] = field(default_factory=set)
+    """The units that cannot spell all of the core."""
 
 
 def solved(world: World, limits: Limits, *, strict: bool = False) -> Reference:

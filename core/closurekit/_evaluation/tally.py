@@ -23,6 +23,14 @@ from closurekit._scoring.allowance import DEFAULT_RATIOS, allowance, exact_ratio
 
 MAX_SYSTEMS = 1000
 
+UNSPELLED = "unspelled_by_unit"
+"""The field that lists which of "code" and "core" the row's unit cannot spell, if any."""
+_UNDERCOUNTS = {
+    "code": "Codes with text that the unit `{}` cannot spell, so that their sizes are too low",
+    "core": "Codes whose source has text that the unit `{}` cannot spell, so that its size is too low",
+}
+_UNUSUAL = ("alignment", "own_allowance", UNSPELLED)
+
 _NONE: Mapping[str, Any] = {}
 
 # In the order that `add` fills them. A million rows take about 50 MB.
@@ -66,7 +74,7 @@ def entry_of(row: Mapping[str, Any]) -> Entry:
         row["core_size"],
         int.from_bytes(digest, signed=True),
     )
-    unusual = verdict in ("empty", "unscored") or is_read(row) or "alignment" in row or "own_allowance" in row
+    unusual = verdict in ("empty", "unscored") or is_read(row) or any(map(row.__contains__, _UNUSUAL))
     name, totals = (row["system"], row["format"], row["unit"]), tuple(map(row.get, _TOTALS))
     return name, row["ratio"], row["world"], row["seed"], results, totals, row if unusual else None
 
@@ -158,6 +166,9 @@ class Tally:
         own, ratio = row.get("own_allowance"), row["ratio"]
         if own is not None and ratio is not None and own != allowance(exact_ratio(ratio), row["core_size"]):
             self.remarks["Rows whose own `allowance` differs from their ratio's, and took its place"] += 1
+        for text, remark in _UNDERCOUNTS.items():
+            if text in str(row.get(UNSPELLED)):
+                self.remarks[remark.format(row["unit"])] += 1
         if row["verdict"] == "unscored":
             for found in row["diagnostics"]:
                 if found["code"] == "plugin-failed":

@@ -13,7 +13,7 @@ from closurekit._errors import InputError, PluginError
 from closurekit._evaluation.plan import Plan
 from closurekit._evaluation.references import Reference, References
 from closurekit._evaluation.report.sheets import scores_text
-from closurekit._evaluation.tally import Entry, entry_of
+from closurekit._evaluation.tally import UNSPELLED, Entry, entry_of
 from closurekit._facts.classify import OMITTED, Mistake, classify
 from closurekit._facts.closure import Closure
 from closurekit._facts.limits import LimitExceeded
@@ -25,12 +25,12 @@ from closurekit._plugins.lookup import find_format, find_tokenizer
 from closurekit._plugins.registry import Registry
 from closurekit._scoring.allowance import allowance, exact_ratio
 from closurekit._scoring.results import ScoreResult
-from closurekit._scoring.scoring import measure, score_code
+from closurekit._scoring.scoring import measure, score_code, spelled
 from closurekit._scoring.text.scoring import score_reading
 from closurekit._scoring.text.source import Source
 
 # A row of our own that is scored again may bring these along, and this run may not overwrite them.
-_STALE = ("alignment", "unaligned_agreement", "upper_bound")
+_STALE = ("alignment", "unaligned_agreement", "upper_bound", UNSPELLED)
 
 _ratio = lru_cache(1024)(exact_ratio)
 
@@ -77,17 +77,20 @@ class _Scorer:
         self._plugins: dict[tuple[str, str], tuple[Format, Tokenizer]] = {}
         self._source = lru_cache(1024)(self._source_of)
 
-    def score(self, row: dict[str, Any], reference: Reference, batch: Batch) -> ScoreResult:
+    def score(self, row: dict[str, Any], reference: Reference, batch: Batch) -> tuple[ScoreResult, list[str]]:
+        """The result, and which of the code and the core the unit cannot spell."""
         plan, world, unit = self._plan, batch.worlds[row["world"]], row["unit"]
         format, tokenizer = self._plugins.get((row["format"], unit)) or self._find(row["format"], unit, batch)
         if (core_size := reference.core_sizes.get(unit)) is None:
             core_size = reference.core_sizes[unit] = measure(world.core, tokenizer)
+            if not spelled(world.core, tokenizer):
+                reference.unspelled.add(unit)
         allowed, score = _allowance(row, core_size, plan.budget), score_code
         against: Any = reference.decoded
         if format.needs_reader:
             score = partial(score_reading, **{key: row[key] for key in ("reading", "reader", "estimate")})
             against, allowed = self._source(world), None if is_control(row) else allowed
-        return score(
+        result = score(
             row["code"],
             against,
             format,
@@ -98,6 +101,8 @@ class _Scorer:
             strict=plan.strict,
             limits=plan.limits,
         )
+        unspelled = [] if result.size is None or spelled(row["code"], tokenizer) else ["code"]
+        return result, [*unspelled, "core"] if unit in reference.unspelled else unspelled
 
     def _source_of(self, world: World) -> Source:
         return source_of(world, self.references.get(world).decoded, self._plan.limits)
@@ -119,7 +124,7 @@ def _allowance(row: Mapping[str, Any], core_size: int, budget: int | None) -> in
 
 
 def _figures(
-    result: ScoreResult, reference: Reference, unit: str, found: Iterable[Mistake]
+    result: ScoreResult, reference: Reference, unit: str, found: Iterable[Mistake], unspelled: list[str]
 ) -> dict[str, Any]:
     """What a code's row gains."""
     row, named = result.as_json(), result._source_facts
@@ -129,6 +134,8 @@ def _figures(
     row["lost_kinds"] = _counted([fact.kind for fact in result.lost_facts])
     if result.text is not None:
         row["out_of_reach_kinds"] = _counted([fact.kind for fact in result.text.out_of_reach])
+    if unspelled:
+        row[UNSPELLED] = unspelled
     return row
 
 
@@ -201,7 +208,7 @@ def score_batch(batch: Batch) -> Scores:
     """Each step is taken for all rows before the next, which keeps its code in the processor's cache."""
     scorer, rows = _scorer(batch.job), json.loads(f"[{','.join(batch.lines)}]")
     references = [scorer.references.get(batch.worlds[row["world"]]) for row in rows]
-    results = list(map(scorer.score, rows, references, repeat(batch)))
+    results, unspelled = zip(*map(scorer.score, rows, references, repeat(batch)), strict=True)
     found = list(map(mistakes, references, results))
-    figures = list(map(_figures, results, references, [row["unit"] for row in rows], found))
+    figures = list(map(_figures, results, references, [row["unit"] for row in rows], found, unspelled))
     return Scores.of(list(map(_joined, rows, figures)))

@@ -53,6 +53,16 @@ def measure(text: str, tokenizer: Tokenizer) -> int:
     return size
 
 
+def spelled(text: str, tokenizer: Tokenizer) -> bool:
+    """Whether the count of a text covers all of it."""
+    try:
+        return bool(tokenizer.spells(text))
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise PluginError(f"the unit `{tokenizer.name}` failed with {crash(error)}") from error
+
+
 def score_code(
     code: str | bytes,
     reference: Decoded,

@@ -3,7 +3,7 @@
 import json
 import warnings
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -27,9 +27,14 @@ class HuggingFace(Tokenizer):
         self._dropped = _mark_dropped_text(spec)
         self._unknown = _unknown_token(spec["model"])
         self._encode = _encoder(json.dumps(spec))
+        # `spells` is asked of the text that was just counted.
+        self._ids = lru_cache(1)(lambda text: self._encode(text, add_special_tokens=False).ids)
+
+    def spells(self, text: str) -> bool:
+        return self._unknown not in self._ids(text)
 
     def count(self, text: str) -> int:
-        ids: list[int] = self._encode(text, add_special_tokens=False).ids
+        ids: list[int] = self._ids(text)
         if self._unknown not in ids:
             return len(ids)
         # The wording is the same for every text, so that Python shows it once.

@@ -18,7 +18,7 @@ from closurekit._io.exact_json import json_text
 from closurekit._io.schema import Result, plain
 from closurekit._plugins.contracts.tokenizers import Tokenizer
 from closurekit._scoring.encode import round_trip
-from closurekit._scoring.scoring import measure
+from closurekit._scoring.scoring import measure, spelled
 
 _SAMPLE = 400
 
@@ -83,6 +83,11 @@ def measure_formats(
     """The result, and how the data begins in each format."""
     minified = json_text(source.tree)
     json_sizes = {unit.name: measure(minified, unit) for unit in units}
+    undercounts = [
+        f"The unit `{unit.name}` cannot spell some of this data, so its sizes are too low."
+        for unit in units
+        if not spelled(minified, unit)
+    ]
     file_sizes = {unit.name: measure(source.text, unit) for unit in units} if source.text else {}
 
     def costs(format: DataFormat, code: str) -> Iterator[FormatCost]:
@@ -127,7 +132,7 @@ def measure_formats(
         file_sizes=file_sizes,
         formats=tuple(sorted(found, key=lambda one: (order.index(one.unit), one.size, one.format))),
         refused=tuple(refused),
-        notes=source.notes,
+        notes=(*source.notes, *undercounts),
         versions={"formats": versions, "units": {unit.name: unit.version for unit in units}},
     )
     return result, samples

@@ -12,6 +12,10 @@ class Tokenizer:
         """The exact size of `text`. The spelling of a special token is ordinary text."""
         raise NotImplementedError
 
+    def spells(self, text: str) -> bool:
+        """False if some of `text` counts as an unknown token or as nothing. Results then carry a note."""
+        return True
+
     def resolve(self, unit: str) -> "Tokenizer | None":
         """The tokenizer that `unit` asks for, ready to count, or None if it is another plugin's.
 
