@@ -9,6 +9,7 @@ from closurekit import InputError, audit
 from closurekit._audit.engine import plans_of
 from closurekit._audit.grid import train_cell
 from closurekit._audit.plans import Given
+from closurekit_plugins.games.reconstruct import MaskedCells, Reconstruct
 
 COLUMNS = {"shortcut": "site", "decision": "y"}
 
@@ -98,6 +99,29 @@ def test_a_categorical_cell_is_one_distribution_and_is_masked_whole():
         question.target[:, 0] = category
         chances.append(np.exp(model.log_prob(question)[:, 0]))
     np.testing.assert_allclose(np.sum(chances, axis=0), 1)
+
+
+def test_gradients_with_categories_and_gaps_match_finite_differences():
+    rows, rng = plan_for(frame()).data.train, np.random.default_rng(0)
+    objective = MaskedCells(Reconstruct(), rows, rows.filled)
+    training = audit.Training(encoder_units=3, decoder_units=0, epochs=1, batch=32, rate=1, optimizer="sgd")
+    weights = objective.initial(training, rng)
+    batch = objective.draw(np.arange(32)[None], [rng])
+    inputs, cells, counted = (part[0].astype(float) for part in batch)
+
+    def loss(w):
+        """The outputs are those of `size`, and then three for each of `colour`, `shape` and `site`."""
+        out = np.tanh(inputs @ w["encoder"] + w["encoder bias"]) @ w["decoder"] + w["decoder bias"]
+        total = (out[:, 0] - cells[:, 2]) ** 2 / 2 @ counted[:, 2]
+        for column, logits in ((0, out[:, 1:4]), (1, out[:, 4:7])):
+            true = logits[np.arange(32), rows.values[:32, column].astype(int)]
+            total += (np.logaddexp.reduce(logits, axis=1) - true) @ counted[:, column]
+        return total / counted.sum()
+
+    for name, gradient in objective.gradients({key: w[None] for key, w in weights.items()}, batch).items():
+        step = 1e-6 * rng.normal(size=weights[name].shape)
+        rise = loss(weights | {name: weights[name] + step}) - loss(weights | {name: weights[name] - step})
+        assert np.vdot(gradient, step) == pytest.approx(rise / 2, rel=1e-4)
 
 
 def test_a_missing_cell_is_hidden_and_left_out_of_the_loss():
