@@ -24,6 +24,9 @@ from closurekit._scan.table import Table, Wanted, listed_names, read_table
 # With the loss on masked cells alone, the network would drop a column that says little of the others.
 _GAME = {"loss_on": "all"}
 _MOST_LABELS = 5000
+_PENALTY = 0.1
+"""The probe's, as a share of the decision's Gini impurity. A strong one steadies the ranking of a small
+table, and one that did not shrink with a rare class would leave the probe guessing the common one."""
 
 
 def scan(
@@ -56,7 +59,10 @@ def scan(
     rows = table.data
     slots = sum(len(names) or 1 for names in rows.train.categories)
     units = min(max(2 * slots, 16), 128)
-    probing = Probing(labels=min(len(rows.train.values), _MOST_LABELS))
+    impurity = 1 - np.square(np.bincount(rows.train.decision) / len(rows.train.values)).sum()
+    probing = Probing(
+        labels=min(len(rows.train.values), _MOST_LABELS), l2=float(f"{_PENALTY * impurity:.2g}")
+    )
     with nullcontext() if output is None else drafting(output, "scan.json", inputs=[file]) as draft:
         if draft:
             draft.check("columns.csv", "top-column.toml", "report.html")
