@@ -8,9 +8,9 @@ import pytest
 
 import closurekit
 from closurekit import InputError
-from closurekit._scoring.text.asking import handed
-from closurekit._scoring.text.bound import UpperBound
-from closurekit.sdk import sentences_of
+from closurekit._encoding.readings import source_of
+from closurekit._scoring.reference import world_reference
+from closurekit._scoring.text.asking import handed, names_of
 from closurekit_plugins.wordings.reader import Wordings
 
 READER = Wordings()
@@ -89,12 +89,11 @@ def deleted(source, rng):
 def check_random_deletions(worlds, each):
     rng, kept, stale = Random(0), 0, 0
     for world in worlds:
-        reference = closure_of(*world.facts)
-        said = [one for one in sentences_of(world) if one.fact and one.fact not in world.superseded]
-        upper = UpperBound(reference, [(closure_of(one.fact).facts[0], one.text) for one in said])
+        reference = world_reference(world)
+        source = source_of(world, reference)
         for text in (deleted(world.source, rng) for _ in range(each)):
             given = handed(READER, text, world.source)
-            lines = READER.read(given, reference.names).splitlines()
+            lines = READER.read(given, names_of(reference.facts)).splitlines()
             for old in set(lines) & set(world.superseded):
                 # The text does say this, and has lost the value that corrects it.
                 [new] = [fact for fact in world.facts if fact.split()[0] == old.split()[0]]
@@ -109,7 +108,7 @@ def check_random_deletions(worlds, each):
                 reference_format="facts",
             )
             assert (result.counts.false, result.counts.unsupported) == (0, 0), text
-            assert set(upper.of(text).lost) <= set(result.lost_facts), text
+            assert set(source.bound(given)["out_of_reach"]) <= set(result.lost_facts), text
             kept += result.counts.kept
     assert kept > each * len(worlds) and bool(stale) == bool(worlds[0].superseded)
 
