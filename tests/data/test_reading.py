@@ -37,6 +37,28 @@ def test_wrappings_are_set_aside_and_markers_in_values_are_not(format, data):
         assert {found.code for found in result.diagnostics} == {"wrapped"}
 
 
+@pytest.mark.parametrize("wrapping", [*WRAPPINGS, "Sure:\n````\n{}\n````\nDone."])
+@pytest.mark.parametrize(
+    ("format", "code"),
+    [
+        ("yaml", "- text: |-\n    Run:\n    ```\n    make\n    ```\n  n: 1"),
+        ("csv", 'text,n\n"Run:\n```\nmake\n```",1'),
+    ],
+)
+def test_a_fence_on_a_line_of_a_value_does_not_end_the_code(format, code, wrapping):
+    data = [{"text": "Run:\n```\nmake\n```", "n": 1}]
+    result = closurekit.score(wrapping.format(code), data=data, format=format)
+    assert (result.verdict, result.valid) == ("exact", True)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("data", [ROWS, MARKED], ids=["plain", "marked"])
+def test_a_second_fenced_block_is_no_part_of_the_code(format, data):
+    code, other = (closurekit.convert(data=rows, to=format) for rows in (data, [{"id": 3, "log": "x"}]))
+    result = closurekit.score(f"```\n{code}\n```\nOr else:\n```\n{other}\n```", data=data, format=format)
+    assert (result.verdict, result.valid) == ("exact", True)
+
+
 @pytest.mark.parametrize(
     ("name", "text"),
     [
@@ -77,6 +99,10 @@ def test_a_file_scores_1_against_itself(tmp_path, cli, name, text):
         ("csv", 'a,b\n"x\ny",2,3\n4,5', [("ragged", 2)], 2),
         ("csv", 'a,b\n1,"open\n2,3', [("syntax", 3), ("empty", 1)], 0),
         ("csv", "a,b\n1,x </think> y\n2", [("ragged", 3)], 2),
+        ("csv", "id,name,zip\n1,Bo, Jr,\n2,Ana,", [("ragged", 2)], 2),
+        ("csv", "a,b\n1,2,\n3,4,", [], 4),
+        ("csv", "a,b,,\n1,2,,\n3,4,,", [], 4),
+        ("markdown", "|a|b|\n|-|-|\n|1|2|\n|3|4||", [("ragged", 4)], 2),
         ("csv", "a,b\n", [("empty", 1)], 0),
         ("csv", ",a\nx,1", [("wrapped", 1)], 1),
         ("markdown", "a | b\n-|-\n1 | 2\n| 3 |\n4 | 5", [("ragged", 4)], 4),

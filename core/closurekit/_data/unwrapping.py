@@ -15,6 +15,7 @@ from closurekit._syntax.wrapping import unwrap
 
 _WITHIN_A_LINE = r"(?<=[^\r\n`])(?:`{3,}|<|\[(?=/?THINK)|◁)"
 _OPENING = r"(?s)\s*+((?:<[^>\n]*+>)++(?:analysis|thought|commentary)?|\[THINK\]|◁think▷).*?[<\[◁][/|]"
+_CLOSING = r"(?m)^`{3,}+[ \t\r]*+$"
 _ALONE = r"`{3,}+\w*+|<[^>]*+>"
 
 
@@ -45,7 +46,11 @@ def find_data(text: str, format: DataFormat, limits: Limits, source: Source | No
         return read(*whole)
     flawed: list[Found] = []
     doubtful: list[Found] = []
-    for start, end, warnings in {one[:2]: one for one in (whole, span(_masked(text)), narrowest)}.values():
+    opened, closed, warnings = outer = span(masked := _masked(text))
+    # A value of several lines may hold fences of its own. Then the last one ends the code, or none does.
+    last = max((fence.start() for fence in re.compile(_CLOSING).finditer(text, closed)), default=closed)
+    spans = whole, span(masked.replace("`", "_")), (opened, last, warnings), outer, narrowest
+    for start, end, warnings in {one[:2]: one for one in spans}.values():
         try:
             found = read(start, end, warnings)
         except LimitExceeded:  # it may be the wrapping that is past the limit

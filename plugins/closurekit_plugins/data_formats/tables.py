@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import Any
 
 from closurekit.sdk import DataFormat, Problem, read_csv
 
 Row = tuple[int, list[str]]
 """Where a row starts in the text, and its cells."""
+
+_SAMPLED = 20
 
 _DOTTED = "Name a field inside an object by its path, as in `user.name`, and leave a cell empty for null."
 
@@ -16,13 +19,16 @@ class _Table(DataFormat):
     typed = False
     rows_only = True
 
-    def _records(self, header: Row, rows: Iterable[Row]) -> list[dict[str, str]]:
+    def _records(self, header: Row, rows: Iterator[Row]) -> list[dict[str, str]]:
         at, names = header
         columns = self.fields(((name, place) for place, name in enumerate(names) if name.strip()), at)
         unnamed = [place for place, name in enumerate(names) if not name.strip()]
         records: list[dict[str, str]] = []
-        for start, cells in rows:
-            if len(cells) < len(names) or any(map(str.strip, cells[len(names) :])):
+        # Spreadsheets pad every row alike. One longer row has a stray separator, which shifts its cells.
+        top = list(islice(rows, _SAMPLED))
+        width = min((len(cells) for _, cells in top if len(cells) >= len(names)), default=len(names))
+        for start, cells in chain(top, rows):
+            if not len(names) <= len(cells) <= width or any(map(str.strip, cells[len(names) :])):
                 message = (
                     f"this row has {len(cells):,} cell{'s' * (len(cells) > 1)} and the header {len(names):,}"
                 )
