@@ -26,7 +26,7 @@ def notes_on(systems: Sequence[SystemResult], tally: Tally, plan: Plan, known: W
     if any(not system.curve for system in systems):
         yield "Codes with no ratio have no curve and no area. --recount holds them against every allowance."
     if plan.budget is not None and any(system.curve for system in systems):
-        yield f"No allowance is over the budget of {plan.budget:,}, whatever its ratio."
+        yield f"The budget of {plan.budget:,} caps every allowance, whatever its ratio."
     for unit, own in groupby((system for system in systems if system.curve), lambda system: system.unit):
         yield from _on_the_grid(unit, list(own), tally)
     if gaps := sum(_gaps(system) for system in systems):
