@@ -82,6 +82,19 @@ def test_the_results_of_another_kind_of_run_are_kept(cli, command):
     assert contents() == before
 
 
+@pytest.mark.parametrize(
+    "command", ["prompts w --format affine", "worlds --count 1", "convert a.eq --to json"]
+)
+def test_a_file_of_codes_is_kept_and_a_commands_own_output_is_not(cli, command):
+    save("w", WORLDS), save("c", CODES)
+    Path("a.eq").write_text("x = 1")
+    before = contents()
+    result = cli(*command.split(), "-o", "c")
+    assert result.exit_code == 2 and "holds codes" in result.stderr
+    assert contents() == before
+    assert [cli(*command.split(), "-o", "own").exit_code for _ in range(2)] == [0, 0]
+
+
 def test_a_stopped_runs_working_file_is_not_read_and_replaced_at_once(tmp_path):
     save(file := tmp_path / ".unfinished" / "scores.jsonl", CODES)
     with pytest.raises(InputError, match="working file"), drafting(tmp_path, "summary.json", inputs=[file]):

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from closurekit._facts.limits import Limits
-from closurekit._io.files import dump_row, refuse_overwrite
+from closurekit._io.files import dump_row, refuse_codes, refuse_overwrite
 from closurekit._plugins.crashes import DEBUG
 from closurekit._plugins.registry import Registry, entries, failures, shared_registry
 from closurekit._render.terminal import printable
@@ -39,8 +39,9 @@ def example(*commands: str) -> str:
 
 
 def guard_output(output: str, *inputs: object) -> None:
-    """Refuse an output file that is one of `inputs`, or a plugin or a template that an option has read."""
+    """Refuse an output file that is one of `inputs`, or a file that an option has read, or codes."""
     refuse_overwrite(output, [*inputs, *click.get_current_context().meta.get("closurekit.inputs", ())])
+    refuse_codes(output)
 
 
 def remember_input(*files: object) -> None:

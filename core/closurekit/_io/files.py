@@ -208,6 +208,18 @@ def refuse_overwrite(output: StrPath, inputs: Iterable[object] = (), summary: st
             raise InputError(f"{output} belongs to the results of {command}; write elsewhere")
 
 
+def refuse_codes(output: StrPath) -> None:
+    """Refuse to put something else in place of a file of codes, which a model may have been paid for."""
+    if output == "-" or not os.path.isfile(output):
+        return
+    try:
+        first = next((parse_row(line) for _, line in read_lines(output)), {})
+    except InputError:
+        return
+    if "world" in first and "code" in first:
+        raise InputError(f"{output} holds codes, which would be lost; write elsewhere, or delete it first")
+
+
 @contextmanager
 def replacing(path: StrPath) -> Iterator[TextIO]:
     """Write a file that appears whole or not at all, in UTF-8 or to `.buffer`; `-` is standard output."""

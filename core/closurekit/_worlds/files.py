@@ -13,6 +13,7 @@ from closurekit._io.files import (
     dump_row,
     parse_row,
     read_rows,
+    refuse_codes,
     refuse_miscased,
     refuse_overwrite,
     replacing,
@@ -66,6 +67,7 @@ def _parse_world(line: bytes) -> dict[str, Any]:
 def write_worlds(path: StrPath, worlds: Iterable[World]) -> int:
     """Write the file whole or not at all, and return the number of worlds in it."""
     refuse_overwrite(path)
+    refuse_codes(path)
     count = 0
     with replacing(path) as stream:
         for world in worlds:
