@@ -54,6 +54,10 @@ def is_read(row: Mapping[str, Any]) -> bool:
     return "out_of_reach_kinds" in row
 
 
+def _doubts_matching(row: Mapping[str, Any]) -> bool:
+    return "keys" in row and bool(row.get("notes"))
+
+
 Entry: TypeAlias = tuple[
     tuple[str, str, str], Any, str, int | None, tuple[Any, ...], tuple[Any, ...], Mapping[str, Any] | None
 ]
@@ -75,6 +79,7 @@ def entry_of(row: Mapping[str, Any]) -> Entry:
         int.from_bytes(digest, signed=True),
     )
     unusual = verdict in ("empty", "unscored") or is_read(row) or any(map(row.__contains__, _UNUSUAL))
+    unusual = unusual or _doubts_matching(row)
     name, totals = (row["system"], row["format"], row["unit"]), tuple(map(row.get, _TOTALS))
     return name, row["ratio"], row["world"], row["seed"], results, totals, row if unusual else None
 
@@ -159,7 +164,7 @@ class Tally:
             self._remark(row)
 
     def _remark(self, row: Mapping[str, Any]) -> None:
-        if "keys" in row and row.get("notes"):
+        if _doubts_matching(row):
             self.remarks["Codes whose rows may be mismatched, as their `notes` in scores.jsonl say"] += 1
         if self._plan.align and row.get("alignment", _NONE).get("exhaustive") is False:
             self.remarks["Alignments that were cut short, so that a better renaming may exist"] += 1
