@@ -62,6 +62,14 @@ def test_a_word_that_recurs_among_few_numbers_is_a_category():
     assert rows.categories[-1] == ("0", "1", "2", "3+")
 
 
+@pytest.mark.parametrize("unit", ["s", "ns"])
+def test_a_duration_is_a_number_of_seconds(unit):
+    seconds = np.where(np.arange(400) % 10, np.arange(400) * 60.0, np.nan)
+    waits = (seconds, pd.to_timedelta(seconds, "s").as_unit(unit))
+    plain, typed = (plan_for(frame().assign(wait=wait)).data.train for wait in waits)
+    np.testing.assert_array_equal(typed.values, plain.values)
+
+
 def test_a_category_means_the_same_in_both_tables():
     data, held_out = frame(), frame(500).query("colour != 'blue'")
     (_, plan), *_ = plans_of(QUICK | {"columns": COLUMNS}, "it", Given(None, data, held_out))[1]

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from sklearn.feature_extraction.text import HashingVectorizer
 
 from closurekit import InputError, audit
 
@@ -100,6 +101,7 @@ def test_an_intervention_that_writes_in_place_leaves_the_inputs_whole():
         ({"encode": lambda texts: np.ones((1, 3))}, r"expected \(64, units\)"),
         ({"encode": lambda texts: np.ones((len(texts), len(texts)))}, "pool a sequence"),
         ({"encode": lambda texts: np.full((len(texts), 2), np.nan)}, "NaN"),
+        ({"encode": HashingVectorizer(n_features=8).transform}, "gave a csr_.* make a sparse matrix dense"),
         ({"train_inputs": TEXTS}, "give both"),
         ({"batch_size": 0, "probe": {"lables": 5}}, "2 mistakes"),
     ],

@@ -90,14 +90,19 @@ class ArrayTable(DataTable):
             raise InputError(f"{self.source}: {shown(odd[0])} holds {kind} values; expected numbers or text")
         step = max(CELLS_AT_ONCE // len(names), 256)
         for start in range(0, self.length, step):
-            parts = (column[start : start + step] for column in columns)
-            yield [part if part.dtype.kind in "biuf" else as_labels(part) for part in parts]
+            yield [_as_cells(column[start : start + step]) for column in columns]
 
     def labels(self, name: str) -> list[str]:
         return as_labels(self.columns[name])
 
     def place(self, row: int) -> str:
         return f"{self.source}, row {row} (from 0)"
+
+
+def _as_cells(part: Array) -> Cells:
+    if part.dtype.kind == "m":  # a duration is a number of seconds, whatever unit it is stored in
+        return np.asarray(part.astype("m8[us]") / np.timedelta64(1, "s"))
+    return part if part.dtype.kind in "biuf" else as_labels(part)
 
 
 def as_arrays(source: str, given: Any, *, gaps: bool = False) -> dict[str, Array]:

@@ -108,7 +108,10 @@ def output(model: Encoding, method: str, argument: object, shape: tuple[int, ...
     try:
         array = np.asarray(result).astype(float, casting="same_kind")
     except (TypeError, ValueError, RuntimeError) as error:
-        raise InputError(f"the model's {method} must return an array of numbers: {error}") from error
+        raise InputError(
+            f"the model's {method} must return an array of numbers, and gave a {type(result).__name__} "
+            f"({error}); make a sparse matrix dense, or take the array out of what holds it"
+        ) from error
     array = array[:, None] if array.ndim == 1 else array
     if shape is not None and array.shape != shape:
         wanted = shape[:1] if shape[1] == 1 else shape

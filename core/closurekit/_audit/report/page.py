@@ -128,6 +128,7 @@ def _draw_grid(e: Experiment, figure: Figure) -> None:
         debt.plot([model.debt_bits[name] for model in models], heights, label=label(name, 28), **style)
         probe.plot([model.shifted_probe[name] for model in models], heights, **style)
     debt.axvline(0, color=_NEUTRAL, linewidth=1)
+    debt.locator_params(axis="x", nbins=4)
     debt.set_yticks(range(len(cells)), [label(cell, 60) for cell in cells])
     debt.set(title="Debt", xlabel=f"bits per {e.bits_per}", ylim=(len(cells) - 0.5, -0.5))
     probe.set(title="Probe after", xlabel="accuracy", xlim=(-0.03, 1.03))

@@ -11,7 +11,7 @@ _MEANINGS = {
     "reaches_decision": "The representation carries the shortcut, and the decision leans on it.",
     "pretext_only": "The model wins its game with the shortcut, but may still serve the decision.",
     "probe_only": "The decision leans on the shortcut, although the game's loss does not show it.",
-    "confidence_only": "The shortcut makes the probe surer, but seldom changes its answer.",
+    "confidence_only": "The shortcut sways how sure the probe is, but seldom changes its answer.",
     "no_reliance": "This intervention shows no reliance on the shortcut.",
 }
 _RIVALS = {
