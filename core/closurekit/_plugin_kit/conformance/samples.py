@@ -74,7 +74,20 @@ LONG_NUMBERS = _samples(_PLAIN, _LONG, 12)
 MIXED = [*PLAIN[:4], *NAMES[14:32:3], *NEGATIVES[:4], *FRACTIONS[:4]]
 
 _PATHS = ("cost", "a.b[3]", 'a["3"]', '["net; income"]', 't["T-17"].owner', "null", "café.苹果")
-_SYMBOLS = ("Ana", "", "007", "true", 'a; b = "c" # d', "```\n</think>\\", "é🍎", True, False, None, [], {})
+_SYMBOLS: tuple[object, ...] = (
+    "Ana",
+    "",
+    "007",
+    "true",
+    'a; b = "c" # d',
+    "```\n</think>\\",
+    "é🍎",
+    True,
+    False,
+    None,
+    [],
+    {},
+)
 _BOUNDS = (500, Fraction(-1999, 100), Fraction(1, 3), "2027-03-15")
 _STATED = [
     *((value, relation) for value in _SYMBOLS for relation in ("=", "!=")),
