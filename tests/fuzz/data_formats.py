@@ -2,6 +2,7 @@
 
 import json
 import sys
+import warnings
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +14,8 @@ with instrumented():
 
     FORMAT = sys.argv[1]
     closurekit.check("", FORMAT)
+
+warnings.simplefilter("ignore")  # the notes on each source would bury a finding
 
 LIMITS = closurekit.Limits(statements=2_000, work=100_000)
 FILE = scratch_file("source")
