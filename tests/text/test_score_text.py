@@ -121,6 +121,7 @@ def test_deleted_text_has_both_bounds(with_source):
         ("twice, and 3 times", "2 times, three times", [], []),
         ("on 2027-03-15", "March 15th, 2027 or 15 Mar 2027 or 2027 - 03 15", [], []),
         ("on 2027-03-15", "on March 15", [], []),
+        ("on 2027-03-15", "in 2027, not in 2028", ["2028"], ["2027-03-15"]),
         ("on 2027-03-15", "on 15 March 2028", ["15 March 2028"], ["2027-03-15"]),
         ("on March 15", "on March 16", ["March 16"], ["March 15"]),
         ("2027-03-15T10:30", "2027-03-15 at 10:31", ["10:31"], ["10:30"]),
