@@ -187,6 +187,10 @@ def test_one_command_ranks_a_function_against_the_baselines(cli):
     assert "ceiling (read by wordings)" in Path("out/report.html").read_text()
 
 
+def test_recall_of_text_is_shown_for_each_kind_of_fact_in_equations_too(run):
+    assert "Recall for each kind of fact" in run(texts("a", WHOLE) + controls()).stdout
+
+
 def test_bench_does_not_rank_what_it_cannot_read():
     def reword(text, allowance, count):
         return "In short, there is stock."

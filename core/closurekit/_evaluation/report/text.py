@@ -42,7 +42,7 @@ def evaluation_text(evaluation: Evaluation, *, by_format: bool = False) -> str:
         if bounds := tables.bounds(results):
             parts.append(f"{fill(BOUNDS, 110)}\n{_shown(bounds)}")
         parts.append(f"Facts in all codes, whether or not they fit\n{_shown(tables.facts(results))}")
-        if tables.beyond_equations(results):
+        if bounds or tables.beyond_equations(results):
             parts.append(f"Recall for each kind of fact\n{_shown(tables.recall_by_kind(results))}")
     if by_format:
         parts.append(tables.ranking_basis(evaluation.systems))
