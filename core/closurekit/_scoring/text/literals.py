@@ -67,7 +67,7 @@ def _key(match: re.Match[str]) -> str:
 
 
 def _parts(key: str, spelled: str) -> Iterator[str]:
-    """A date also vouches for its day and its year, and `1,200` for the two cells of a table that it may be."""
+    """A date also vouches for its day and year, and `1,200` for the two table cells that it may be."""
     if key.startswith("date "):
         yield from (f"day {key[-5:]}", key[-10:-6])
     elif "," in spelled and not key.startswith("day "):
