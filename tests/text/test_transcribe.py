@@ -213,3 +213,12 @@ def test_a_reader_of_deletions_is_handed_nothing_else(worlds_file, rows):
     assert [row["system"] for row in rows()] == ["kept", "ceiling", "floor"]
     assert [one.system for one in result.failed] == ["reworded", "reordered"]
     assert "reads only a source with words deleted" in result.failed[0].reason
+
+
+def test_a_refusal_is_shown_once_for_all_of_a_worlds_texts(cli, write_rows):
+    cli("worlds", "--count", 1, "-o", "worlds.jsonl")
+    given = {"world": "test-s0-00000", "system": "mine"}
+    codes = {0.3: "", 0.6: "Other words.", 0.8: "Yet other words."}
+    write_rows("texts.jsonl", [given | {"ratio": ratio, "code": code} for ratio, code in codes.items()])
+    result = cli("transcribe", "worlds.jsonl", "texts.jsonl", "--reader", "wordings", "-o", "read.jsonl")
+    assert (result.exit_code, result.stderr.count("failed: mine")) == (1, 1) and "2 failed" in result.stderr

@@ -153,7 +153,7 @@ def note_bad_rows(bad_rows: Sequence[BadRow]) -> None:
 
 
 def note_failures(reasons: Sequence[str]) -> None:
-    for reason in reasons[:_SHOWN]:
+    for reason in list(dict.fromkeys(reasons))[:_SHOWN]:
         say(f"failed: {reason}", note=True)
     if reasons:
         say(f"{len(reasons)} failed and left no row; run the same command to ask for them again", note=True)
