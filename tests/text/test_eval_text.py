@@ -240,6 +240,7 @@ def test_a_note_says_when_the_upper_bound_reverses_the_order(worlds_file):
 
     assert "terse trails plain" in notes({"w1": "x 2 y 3 x", "w2": "a 4 b twice a"})
     assert "trails" not in notes({"w1": "x 2", "w2": "a 4"})
+    assert "trails" not in notes(SOURCES), "a text that overruns scores 0 with any reader"
 
 
 def test_read_asks_about_the_text_and_the_audit_refuses_it_before_asking(run, cli, server):

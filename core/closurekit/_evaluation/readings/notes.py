@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
+from statistics import fmean
 
 from closurekit._evaluation.figures.results import ReaderResult, SystemResult
 from closurekit._render.figures import figure, listed
@@ -34,12 +35,17 @@ def notes_on_bounds(systems: Sequence[SystemResult]) -> Iterator[str]:
     """Name the first pair that the upper bound puts in the other order."""
     for ahead, behind in combinations([one for one in systems if one.rank and one.upper_bound], 2):
         rivals = (ahead.unit, ahead.reader) == (behind.unit, behind.reader) and ahead.rank != behind.rank
-        if rivals and (behind.upper_bound or 0) > (ahead.upper_bound or 0):
+        if rivals and _reach(behind) > _reach(ahead):
             yield (
                 f"The order may depend on the reader: {behind.system} trails {ahead.system} in {ahead.unit} "
                 f"as {ahead.reader} reads them, and has the higher upper bound."
             )
             return
+
+
+def _reach(system: SystemResult) -> float:
+    """The mean upper bound as the ranking sees it, where a text that overruns counts as 0."""
+    return fmean([at.upper_bound or 0 for at in system.curve] or [system.upper_bound or 0])
 
 
 def notes_on_prose(systems: Sequence[SystemResult], wordy: dict[tuple[str, str], int]) -> Iterator[str]:
