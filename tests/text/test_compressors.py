@@ -84,6 +84,8 @@ def test_a_function_in_a_file_fails_alone_and_is_not_resumed_across_an_edit(cli,
     [
         (["python:absent.py:f"], "there is no file absent.py"),
         (["python:mine.py:cat"], "mine.py has no function `cat`; it has cut"),
+        (["mine.py:cat"], "mine.py has no function `cat`"),
+        (["command:no-such-program mine.py:cut"], "names no program that can be run"),
         (["python:mine.py"], "write python:FILE.py:FUNCTION"),
         (["python:broken.py:f"], "cannot load broken.py: SyntaxError"),
         (["python:mine.py:cut"], "cut gave a list where text was expected"),

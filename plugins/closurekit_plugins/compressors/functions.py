@@ -1,6 +1,7 @@
 """`python:FILE.py:FUNCTION`: a user's function as a compressor."""
 
 import inspect
+import re
 import sys
 from functools import cache
 from importlib import import_module, util
@@ -11,13 +12,16 @@ from typing import Any
 from closurekit import InputError
 from closurekit.sdk import Compressor, Encoder
 
+# `python:` may be left off before a file. Any other prefix but a drive letter is another family's.
+_IN_FILE = re.compile(r"(?:[A-Za-z]:)?[^:]+\.py:\w+")
+
 
 class Functions(Compressor):
     name = "python:FILE:FUNCTION"
     rule_based = False
 
     def resolve(self, name: str, **options: Any) -> Encoder | None:
-        if not name.startswith("python:"):
+        if not (name.startswith("python:") or _IN_FILE.fullmatch(name)):
             return None
         super().resolve(self.name, **options)  # refuses any option
         home, _, attribute = name.removeprefix("python:").rpartition(":")

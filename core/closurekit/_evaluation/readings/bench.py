@@ -1,6 +1,5 @@
 """Compressors in `bench`: which take part, and reading their texts with no model."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -29,8 +28,6 @@ def named_compressors(
     found: dict[str, str | Encoder] = {}
     for one in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
         spec = one if isinstance(one, str | Encoder) else Compressor.of(one)
-        if isinstance(spec, str) and re.fullmatch(r"(?!python:|command:).+\.py:\w+", spec):
-            spec = f"python:{spec}"
         if not isinstance(compressor := find_encoder(spec, registry), Compressor):
             raise InputError(
                 f"`bench` takes a function, a command or another compressor, and `{compressor.name}` is "
