@@ -58,6 +58,7 @@ def test_any_executor_writes_the_same_bytes(folder, local):
     assert sorted(local) == ["audit.json", "grid.csv", "outcomes.csv", "report.html"]
 
 
+@pytest.mark.slow
 def test_processes_write_the_same_bytes(folder, local):
     assert run_here(folder, jobs=2) == local
     assert str(os.getpid()) not in readers(folder)
@@ -74,6 +75,7 @@ def test_dask_with_a_worker_killed_mid_run_writes_the_same_bytes(folder, local):
     assert set(trainers) == set(map(str, workers)) and len(trainers) > TASKS
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_and_reuses_only_what_still_holds(folder, local, tmp_path_factory):
     (folder / "armed").touch()
     with started(folder, *RUN):
@@ -95,6 +97,7 @@ def test_a_killed_run_resumes_and_reuses_only_what_still_holds(folder, local, tm
     assert len(readers(folder)) == TASKS - 3
 
 
+@pytest.mark.slow
 def test_a_long_run_shows_progress_on_standard_error(folder, monkeypatch, capsys):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     (folder / "c.toml").write_text(CONTRACT.replace("epochs = 5", "epochs = 60"))

@@ -150,12 +150,14 @@ def test_a_formats_refusal_is_an_error_and_never_an_empty_code():
     assert reply("best-fit", replace(OWN, facts=("y = x",)), 80, ValuesAlone()).error
 
 
-@pytest.mark.parametrize("encoder", ["oracle", "best-fit", "values-only", "truncate", "wrong-world"])
-def test_the_published_scores_are_current(encoder):
-    page = (Path(__file__).parents[2] / "docs" / "worlds.md").read_text("utf-8")
-    means = [Fraction(0)] * 3
-    asked = requests(closurekit.worlds(), ratios=["0.3", "0.45", "0.6"])
-    for place, (request, answer) in enumerate(find_encoder(encoder).encode_many(asked)):
-        means[place % 3] += scored(answer.code, request).score / 200
-    [row] = [line for line in page.splitlines() if line.startswith(f"| `{encoder}` |")]
-    assert row.endswith("".join(f" {float(mean):.3f} |" for mean in means))
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("column", "kind", "format"), [(3, "arithmetic", "affine"), (4, "open", "affine"), (5, "notes", "facts")]
+)
+def test_the_documented_areas_are_current(column, kind, format):
+    lines = (Path(__file__).parents[2] / "docs" / "worlds.md").read_text("utf-8").splitlines()
+    systems = closurekit.bench(kind=kind, formats=[format], units=["bytes"]).systems
+    assert len(systems) == 6
+    for system in systems:
+        [row] = [line for line in lines if line.startswith(f"| `{system.system}` |")]
+        assert row.split("|")[column].strip() == f"{system.closure_auc:.3f}, {system.fact_auc:.3f}"

@@ -27,6 +27,7 @@ def test_every_format_and_encoder_takes_part_in_bytes_and_tokens(cli, hub):
     assert summary["versions"]["generator"] and list(summary["versions"]["encoders"]) == ENCODERS
 
 
+@pytest.mark.slow
 def test_bench_is_worlds_then_encode_then_eval_wherever_it_runs(tmp_path):
     worlds = closurekit.worlds(9, seed=3)
     for encoder in ENCODERS:

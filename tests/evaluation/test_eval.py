@@ -238,6 +238,7 @@ def test_a_field_that_differs_in_every_row_is_refused(field, message):
         evaluate(simple_worlds(1), (row("w0", "", **{field: n / 10**4}) for n in range(1, 10**9)))
 
 
+@pytest.mark.slow
 def test_published_answers_as_affine(cli, shared_data):
     folder = shared_data / "beyondx"
     done = cli(

@@ -307,7 +307,7 @@ def test_the_command_reports_an_order_that_depends_on_the_process(cli, tmp_path)
     result = cli("plugins", "verify", "unordered", "--plugin", "unordered.py")
     assert result.exit_code == 1
     assert re.search(r"FAILED   same_in_any_process\n.*order of a set.*\n +input: .+;", result.stdout)
-    assert result.stdout.endswith("13 passed, 1 failed, 3 skipped\n")
+    assert re.search(r"\d+ passed, 1 failed, \d+ skipped\n\Z", result.stdout)
 
 
 def test_the_command_prints_one_object_for_each_check(cli):

@@ -164,7 +164,7 @@ def test_the_list_has_every_kind(cli):
         "schema_version": 1,
         "kind": "format",
         "name": "chat",
-        "version": "1",
+        "version": "2",
         "plugin": "closurekit (chat)",
         "extensions": [".md"],
         "can_encode": False,

@@ -77,7 +77,7 @@ def test_score_as_json(cli):
         ("score code.cclm -r source.eq --unit words", 2, "no unit called `words`"),
         ("score - -r - -f affine", 2, "only one file"),
         ("check -", 2, "--format"),
-        ("check .", 2, "cannot read"),
+        ("closure . -f affine", 2, "cannot read"),
         ("check source.eq --limit statements=2", 1, ""),
         ("check source.eq --limit speed=2", 2, "NAME=N"),
         ("closure bad.eq", 1, "error[syntax]"),

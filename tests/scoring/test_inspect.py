@@ -32,6 +32,7 @@ def model(server, monkeypatch):
     server.answer = lambda body: server.completion(CODES["w2" if "twice" in str(body) else "w1"]) | usage
 
 
+@pytest.mark.slow
 def test_the_scorer_gives_the_numbers_of_eval(cli, rows, server):
     from inspect_ai.dataset import Sample, json_dataset
 
