@@ -18,6 +18,8 @@ from closurekit.sdk import AFFINE, Encoder, Format, Grammar, Problem, Tokenizer,
 from closurekit.testing import ConformanceError, checks, verify
 
 BUILT_INS = [(kind, name) for kind in KINDS if kind != "tokenizer" for name in entries(None, kind)]
+# These hold rows alone, so they refuse the samples of other shapes.
+TABLES = {"csv", "jsonl", "markdown"}
 
 
 def failures(outcomes):
@@ -30,7 +32,8 @@ def test_every_built_in_conforms(kind, name):
     outcomes = verify(name, kind=kind)
     assert failures(outcomes) == []
     if kind == "format" and name != "chat":
-        assert [outcome for outcome in outcomes if "refuses" in outcome.message] == []
+        refusals = [outcome for outcome in outcomes if "refuses" in outcome.message]
+        assert bool(refusals) == (name in TABLES), refusals
 
 
 @pytest.mark.parametrize("unit", ["gpt2", "hf:EleutherAI/pythia-70m"])
