@@ -128,7 +128,7 @@ def test_a_move_that_is_refused_leaves_earlier_results_whole(tmp_path, monkeypat
 @pytest.mark.parametrize(
     ("data", "named"),
     [
-        (gzip.compress(b"{}\n"), "is compressed with gzip"),
+        (gzip.compress(b"{}\n", mtime=0), "is compressed with gzip"),
         (b"world,format,code\r\nw0,affine,x = 0\r\n", "looks like a CSV table"),
         (b'\xef\xbb\xbf;"world";"code"\n0;w0;x = 0\n', "looks like a CSV table"),
         (b"PK\x03\x04\x14\x00", "Excel workbook"),
