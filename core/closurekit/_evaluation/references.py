@@ -11,7 +11,8 @@ from closurekit._plugins.contracts.worlds import World
 from closurekit._scoring.decode import Decoded, decode
 from closurekit._scoring.reference import language_format, world_reference
 
-_FACTS_KEPT = 200_000
+# A solved fact takes about 750 bytes, and every worker keeps its own.
+_FACTS_KEPT = 80_000
 
 
 @dataclass(frozen=True, slots=True)
